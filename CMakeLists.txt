@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.22)
+project(whygpu VERSION 0.1.0 DESCRIPTION "Why isn't TensorFlow or PyTorch using my GPU?" LANGUAGES CXX)
+
+option(WHYGPU_TESTS "Build the tests and the stand-in driver" OFF)
+option(WHYGPU_WERROR "Treat warnings as errors" OFF)
+option(WHYGPU_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_SKIP_RPATH ON)
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(tl-expected REQUIRED)
+find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
+
+include(cmake/Options.cmake)
+add_subdirectory(src)
+
+if(WHYGPU_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

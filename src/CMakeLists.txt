@@ -1,0 +1,54 @@
+# One library for each folder. USES names the layers that it may include, along with the ones they use;
+# tests/project/test_layers.py holds the includes to these lines.
+function(layer name)
+    cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "USES;EXTERNAL")
+    file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+    list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+    list(TRANSFORM ARG_USES PREPEND whygpu_)
+    add_library(whygpu_${name} STATIC ${sources})
+    target_link_libraries(whygpu_${name} PUBLIC whygpu_options tl::expected ${ARG_USES} PRIVATE ${ARG_EXTERNAL})
+endfunction()
+
+# Pure: the same snapshot gives the same answer anywhere.
+layer(util EXTERNAL fmt::fmt-header-only)
+layer(snapshot USES util EXTERNAL nlohmann_json::nlohmann_json)
+layer(finding USES util)
+layer(knowledge USES util)
+layer(elf USES snapshot)
+layer(loader USES snapshot)
+layer(python USES snapshot finding)
+layer(frameworks USES loader python knowledge)
+layer(stack USES frameworks)
+layer(plan USES stack)
+layer(checks USES plan)
+layer(diagnosis USES checks)
+layer(report USES diagnosis EXTERNAL nlohmann_json::nlohmann_json)
+
+# Effects.
+layer(os USES util)
+layer(nvidia USES snapshot EXTERNAL fmt::fmt-header-only ${CMAKE_DL_LIBS})
+layer(probe USES os nvidia elf python)
+layer(cli USES probe report EXTERNAL CLI11::CLI11)
+
+set(data_files cuda.toml gpus.toml releases.toml messages/en.toml demo.json)
+list(JOIN data_files "," data_list)
+list(TRANSFORM data_files PREPEND ${PROJECT_SOURCE_DIR}/data/)
+add_custom_command(
+    OUTPUT embedded.cpp
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/data -DFILES=${data_list} -DOUTPUT=embedded.cpp
+            -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+    DEPENDS ${data_files} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+    VERBATIM)
+target_sources(whygpu_knowledge PRIVATE embedded.cpp)
+set_source_files_properties(embedded.cpp PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
+# Used as headers: its CMake package would link the shared library.
+target_include_directories(whygpu_knowledge SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
+target_compile_definitions(whygpu_knowledge PRIVATE TOML_ENABLE_FORMATTERS=0)
+
+set_source_files_properties(probe/session.cpp cli/arguments.cpp
+    PROPERTIES COMPILE_DEFINITIONS WHYGPU_VERSION="${PROJECT_VERSION}")
+
+add_executable(whygpu cli/main.cpp)
+target_link_libraries(whygpu PRIVATE whygpu_cli)
+set_target_properties(whygpu PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS whygpu)

@@ -1,0 +1,205 @@
+#include <algorithm>
+
+#include "checks/checks.hpp"
+#include "checks/wording.hpp"
+#include "plan/administrator.hpp"
+#include "plan/commands.hpp"
+#include "plan/other_build.hpp"
+#include "stack/gpu_code.hpp"
+#include "util/lists.hpp"
+#include "util/path.hpp"
+
+namespace whygpu::checks {
+namespace {
+
+/// A file whose kernels must run on the GPU.
+struct CodeSource {
+    std::string title;
+    std::string file;
+    const Library* library;  ///< Null for the framework's own.
+    std::optional<Version> cuda;
+};
+
+struct Assessment {
+    Gpu gpu;
+    Version capability;
+    CodeFit fit = CodeFit::native;
+    const CodeSource* source = nullptr;
+    Strings architectures;
+    bool outdated = false;  ///< Made by a CUDA that predates this GPU.
+};
+
+std::vector<CodeSource> code_sources(const FrameworkSubject& subject) {
+    const auto& cuda = subject.installed().cuda;
+    std::vector<CodeSource> sources{{subject.framework.title(), subject.loads.kernels, nullptr, cuda}};
+    const auto add = [&](const std::string& title, const Library* library) {
+        if (library == nullptr || library->path.empty() || library->is_renamed()) return;
+        const auto& version = library->identity.version;
+        const auto& built_for = library->identity.built_for_cuda;
+        sources.push_back({title + (version ? " " + version->text : ""), library->path, library,
+                           built_for ? built_for : cuda});
+    };
+    add("cuBLAS", subject.loads.find("cublas"));
+    for (const char* stem : {"cudnn", "cudnn_ops_infer", "cudnn_ops"}) add("cuDNN", subject.loads.find(stem));
+    return sources;
+}
+
+Assessment assess(FileView& files, const CodeSource& source, const Gpu& gpu, const Version& capability) {
+    Assessment result{gpu, capability, CodeFit::native, &source,
+                      files.gpu_code(source.file, CodeScan::typical).or_empty()};
+    const CudaRelease* toolkit = source.cuda ? find_cuda_release(*source.cuda) : nullptr;
+    result.outdated = toolkit != nullptr && capability.major > toolkit->highest_capability.major;
+    if (result.architectures.empty()) {
+        // With no code to read, the toolkit's own limits are still certain.
+        if (source.library == nullptr && toolkit != nullptr && capability < toolkit->lowest_capability)
+            result.fit = CodeFit::gpu_too_old;
+        if (source.library == nullptr && result.outdated) result.fit = CodeFit::through_ptx;
+    } else {
+        result.fit = fit_of(result.architectures, capability);
+    }
+    // NVIDIA's libraries keep kernels for each GPU apart, so a sample cannot condemn one.
+    if (source.library != nullptr && result.fit > CodeFit::through_ptx) {
+        if (const auto& everything = files.gpu_code(source.file, CodeScan::everything);
+            everything.present()) {
+            result.architectures = *everything;
+            result.fit = fit_of(*everything, capability);
+        }
+    }
+    // PTX does not rescue the libraries of CUDA 10 and before on Ampere: they stall, then fail or compute
+    // garbage.
+    if (result.fit == CodeFit::through_ptx && result.outdated && toolkit->version.major < 11 &&
+        capability.major >= 8) {
+        result.fit = CodeFit::gpu_too_new;
+    }
+    return result;
+}
+
+Assessment worst_for(FileView& files, const std::vector<CodeSource>& sources, const Gpu& gpu,
+                     const Version& capability) {
+    Assessment worst{gpu, capability};
+    for (const CodeSource& source : sources) {
+        Assessment next = assess(files, source, gpu, capability);
+        const bool already_fails = worst.fit > CodeFit::through_ptx;
+        if (!already_fails && next.fit > worst.fit) worst = std::move(next);
+    }
+    return worst;
+}
+
+Message inventory_of(const Assessment& it) {
+    if (it.architectures.empty())
+        return {"arch.toolkit", {{"what", it.source->title}, {"cuda", text_of(it.source->cuda)}}};
+    return {"arch.has",
+            {{"file", path::name(it.source->file)}, {"architectures", join(it.architectures, " ")}}};
+}
+
+void add_cures(const FrameworkSubject& subject, const Assessment& it, Finding& finding) {
+    const Installation& installed = subject.installed();
+    const Library* library = it.source->library;
+    if (library != nullptr && library->kind->stem == "cudnn" && it.fit == CodeFit::gpu_too_old &&
+        installed.cudnn && library->identity.version.value_or(Version{}).series() > *installed.cudnn) {
+        const std::string wheel =
+            "nvidia-cudnn-cu" + std::to_string(installed.cuda.value_or(Version{}).major);
+        finding.fix({"arch.older_cudnn", {{"cudnn", *installed.cudnn}}},
+                    {has_text(library->path, "/nvidia/")
+                         ? command::pip(subject, "install", {wheel + "==" + installed.cudnn->text + ".*"})
+                         : command::conda(subject, "install", subject.python().base_prefix,
+                                          {"cudnn=" + installed.cudnn->text})});
+        return;
+    }
+    const bool is_tensorflow_1 =
+        subject.framework.is("tensorflow") && installed.version && installed.version->major == 1;
+    if (is_tensorflow_1 && it.fit == CodeFit::gpu_too_new && it.capability <= Version::of(9, 0)) {
+        const std::string prefix = command::in_home(subject, "nvidia-tensorflow");
+        finding.fix("arch.nvidia_tensorflow",
+                    {command::conda(subject, "create", prefix, {"python=3.8", "pip"}),
+                     command::line({prefix + "/bin/python", "-m", "pip", "install", "--extra-index-url",
+                                    "https://pypi.nvidia.com", "nvidia-tensorflow"})});
+    }
+    for (Fix& fix : plan::build_for_this_machine(subject)) {
+        if (is_tensorflow_1 && it.fit == CodeFit::gpu_too_new)
+            fix.summary = {"arch.compat_v1", {{"fix", fix.summary}}};
+        finding.fix({fix});
+    }
+}
+
+void report_failure(const FrameworkSubject& subject, const std::vector<Assessment>& all, Findings& findings) {
+    const auto fails = [](const Assessment& it) { return it.fit > CodeFit::through_ptx; };
+    const Assessment& it = *first_where(all, fails);
+    const Assessment* usable = first_where(all, [&](const Assessment& other) { return !fails(other); });
+    // Work goes to the first GPU unless told otherwise; TensorFlow at least passes over one that is too old.
+    const bool is_skipped = subject.framework.model->skips_weak_gpus && it.fit == CodeFit::gpu_too_old &&
+                            it.source->library == nullptr;
+    const bool fatal = usable == nullptr || (fails(all.front()) && !is_skipped);
+
+    const std::initializer_list<Message::Value> values{
+        {"what", it.source->title}, {"gpu", it.gpu.name}, {"capability", it.capability}};
+    const Effect effect = is_skipped ? Effect::gpu_unused : Effect::work_fails;
+    Finding& finding =
+        it.fit == CodeFit::gpu_too_new
+            ? findings.problem("arch-too-new", fatal, effect, {"arch-too-new.summary", values})
+        : it.fit == CodeFit::gpu_too_old
+            ? findings.problem("arch-too-old", fatal, effect, {"arch-too-old.summary", values})
+            : findings.problem("arch-mismatch", fatal, effect, {"arch-mismatch.summary", values});
+    finding.because(inventory_of(it));
+    if (const CudaRelease* first = first_cuda_for(Version::of(it.capability.major, 0));
+        it.outdated && first != nullptr) {
+        finding.because({"arch-too-new.needs",
+                         {{"capability", it.capability},
+                          {"needed", first->version},
+                          {"cuda", text_of(it.source->cuda)}}});
+    }
+    finding.because("arch.no_other_cure").so(is_skipped ? "arch.skipped" : "arch.symptom");
+    if (usable != nullptr && !usable->gpu.uuid.empty()) {
+        finding.fix({"fix.use_gpu", {{"gpu", label_of(usable->gpu)}}},
+                    {command::set_variable("CUDA_VISIBLE_DEVICES", usable->gpu.uuid)});
+    }
+    add_cures(subject, it, finding);
+    if (finding.fixes.empty()) finding.because("fix.no_known_build");
+}
+
+void report_ptx(const FrameworkSubject& subject, const Assessment& it, Findings& findings) {
+    const auto& level = subject.hardware.cuda_level;
+    const auto& cuda = it.source->cuda;
+    const Message::Value what("what", it.source->title);
+    const Message::Value gpu("gpu", it.gpu.name);
+    if (level && cuda && *level < cuda->series() && subject.hardware.may_run(*cuda)) {
+        Finding& finding =
+            findings.error("ptx-too-new", Effect::work_fails, {"ptx-too-new.summary", {what, gpu}});
+        finding.because(inventory_of(it))
+            .because({"ptx-too-new.why", {{"cuda", *cuda}, {"level", *level}}})
+            .so("ptx-too-new.symptom");
+        finding.fix(plan::build_for_this_machine(subject))
+            .fix_as_root("fix.newer_driver", command::install_driver(subject));
+        return;
+    }
+    const Message summary("arch-too-new.ptx", {what, gpu});
+    Finding& finding =
+        it.outdated ? findings.warning("arch-too-new", summary) : findings.note("harmless-notice", summary);
+    finding.because(inventory_of(it))
+        .because(it.outdated ? "arch-too-new.ptx_risk" : "arch-too-new.ptx_wait");
+    if (it.outdated) finding.fix(plan::build_for_this_machine(subject));
+    finding.fix("arch-too-new.cache", {"export CUDA_CACHE_MAXSIZE=4294967296"});
+}
+
+}  // namespace
+
+void architecture(const FrameworkSubject& subject, Findings& findings) {
+    const std::vector<CodeSource> sources = code_sources(subject);
+    std::vector<Assessment> all;
+    for (const Gpu& gpu : subject.hardware.to_serve()) {
+        if (gpu.capability) all.push_back(worst_for(subject.files, sources, gpu, *gpu.capability));
+    }
+
+    if (std::ranges::any_of(all, [](const Assessment& it) { return it.fit > CodeFit::through_ptx; })) {
+        report_failure(subject, all, findings);
+    } else if (const Assessment* jit =
+                   first_where(all, [](const auto& it) { return it.fit == CodeFit::through_ptx; })) {
+        report_ptx(subject, *jit, findings);
+    }
+    const bool has_code = subject.files.gpu_code(subject.loads.kernels, CodeScan::typical).present();
+    if (!has_code && findings.verdict() != Verdict::not_ready) {
+        findings.undetermined({"undetermined.gpu_code", {{"framework", subject.framework.title()}}});
+    }
+}
+
+}  // namespace whygpu::checks

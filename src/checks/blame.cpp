@@ -1,0 +1,86 @@
+#include "checks/blame.hpp"
+
+#include "util/lists.hpp"
+#include "util/path.hpp"
+
+namespace whygpu::checks {
+namespace {
+
+/// NVIDIA's symbol versions equal the SONAME, and its functions start with the library's name.
+const Library* expected_provider(const LoadReport& loads, const UndefinedSymbol& symbol) {
+    if (const Library* named = loads.named(symbol.version)) return named;
+    const std::string_view name = trim(symbol.name, "_");
+    const Library* best = nullptr;
+    for (const Library& library : loads.libraries) {
+        const std::string prefix = library.kind->stem == "cudart" ? "cuda" : library.kind->stem;
+        if (library.kind->is_driver() || !name.starts_with(prefix)) continue;
+        if (best == nullptr || library.kind->stem.size() > best->kind->stem.size()) best = &library;
+    }
+    return best;
+}
+
+}  // namespace
+
+bool is_for_other_cuda(const FrameworkSubject& subject, const Library& library) {
+    const auto& cuda = subject.installed().cuda;
+    return cuda && library.identity.built_for_cuda && library.identity.built_for_cuda->major != cuda->major;
+}
+
+const Library* culprit_of(const FrameworkSubject& subject, const LoadFailure& failure) {
+    switch (failure.kind) {
+        case LoadFailure::Kind::version_missing: return subject.loads.named(failure.name);
+        case LoadFailure::Kind::symbol_missing: {
+            const Library* provider = expected_provider(subject.loads, failure.symbols.front());
+            return provider != nullptr && provider->name != failure.name && !provider->path.empty() ? provider
+                                                                                                    : nullptr;
+        }
+        case LoadFailure::Kind::missing: {
+            const Library* asker = subject.loads.named(path::name(failure.needed_by));
+            const bool is_wrong =
+                asker != nullptr && (asker->is_renamed() || is_for_other_cuda(subject, *asker));
+            // What the framework wants for itself is missing in its own right.
+            const Library* own = subject.loads.named(failure.name);
+            const auto& cuda = subject.installed().cuda;
+            const bool is_wanted =
+                own != nullptr && cuda && soname_in(*cuda, own->kind->stem) == failure.name;
+            return is_wrong && !is_wanted ? asker : nullptr;
+        }
+        default: return nullptr;
+    }
+}
+
+Message complaint_of(const LoadFailure& failure) {
+    if (failure.kind == LoadFailure::Kind::symbol_missing) {
+        return {"complaint.symbol", {{"library", failure.name}, {"symbol", failure.symbols.front().name}}};
+    }
+    const std::string asker = path::name(failure.needed_by);
+    if (failure.kind == LoadFailure::Kind::version_missing) {
+        return {"complaint.version", {{"library", asker}, {"version", failure.versions.front()}}};
+    }
+    return {"complaint.missing", {{"library", asker}, {"name", failure.name}}};
+}
+
+Message defect_of(FileView& files, const LoadFailure& failure) {
+    if (failure.kind != LoadFailure::Kind::bad_file) return complaint_of(failure);
+    const Message::Value file("path", files.tidy(failure.path));
+    if (files.is_folder(failure.path)) return {"defect.folder", {file}};
+    switch (files.elf(failure.path).or_empty().defect) {
+        case ElfSummary::Defect::empty: return {"defect.empty", {file}};
+        case ElfSummary::Defect::not_elf: return {"defect.not_elf", {file}};
+        case ElfSummary::Defect::truncated: return {"defect.truncated", {file}};
+        case ElfSummary::Defect::none: return {"defect.program", {file}};
+        default: return {"defect.corrupt", {file}};
+    }
+}
+
+bool is_cxx_runtime_failure(const LoadFailure& failure) {
+    if (failure.kind != LoadFailure::Kind::version_missing) return false;
+    return contains(Strings{"GLIBC", "GLIBCXX", "CXXABI", "GCC"}, before(failure.versions.front(), "_"));
+}
+
+bool concerns_driver(const LoadFailure& failure) {
+    const LibraryKind* kind = library_kind(failure.name);
+    return kind != nullptr && kind->stem == "cuda";
+}
+
+}  // namespace whygpu::checks

@@ -1,0 +1,28 @@
+#include "checks/checks.hpp"
+#include "checks/wording.hpp"
+
+namespace whygpu::checks {
+
+/// "Ready" must rest on evidence, so whatever could not be seen is said.
+void blind_spots(const Subject& subject, Findings& findings) {
+    for (const Problem& problem : subject.loads.problems) {
+        if (problem.failure.kind != LoadFailure::Kind::unknown) continue;
+        findings.undetermined({"undetermined.library",
+                               {{"library", problem.failure.name}, {"reason", problem.failure.reason}}});
+    }
+
+    const Hardware& hardware = subject.hardware;
+    if (hardware.described) {
+        if (hardware.gpus.empty()) findings.undetermined("undetermined.no_gpu_given");
+        if (!hardware.cuda_level) findings.undetermined("undetermined.no_driver_given");
+    } else if (!hardware.driver_works()) {
+        const auto& answer = hardware.answer.cuda;
+        findings.undetermined(answer.unknown() ? Message("undetermined.driver", {{"reason", answer.reason()}})
+                                               : Message("undetermined.driver_silent"));
+    }
+    for (const Gpu& gpu : hardware.visible()) {
+        if (!gpu.capability) findings.undetermined({"undetermined.capability", {{"gpu", label_of(gpu)}}});
+    }
+}
+
+}  // namespace whygpu::checks

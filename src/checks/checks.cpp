@@ -1,0 +1,73 @@
+#include "checks/checks.hpp"
+
+#include <exception>
+#include <initializer_list>
+
+#include "plan/commands.hpp"
+
+namespace whygpu::checks {
+namespace {
+
+template <class About>
+using Check = void (*)(const About&, Findings&);
+
+template <class About>
+void run_each(const About& subject, Findings& findings, std::initializer_list<Check<About>> checks) {
+    for (const Check<About> check : checks) {
+        try {
+            check(subject, findings);
+        } catch (const std::exception& error) {
+            // A check that fails is a result, and the others still have something to say.
+            findings.undetermined({"undetermined.check_failed", {{"reason", error.what()}}});
+        }
+    }
+}
+
+void check_machine(const Subject& subject, Extras extras, Findings& findings) {
+    if (subject.hardware.described) {
+        run_each(subject, findings, {driver_support});
+        return;
+    }
+    run_each(subject, findings,
+             {gpu_presence, driver_library, driver_response, kernel_module, driver_agreement, device_files,
+              driver_start, visibility, device_order, compute_mode});
+    if (extras.profiling) run_each(subject, findings, {profiling_permission});
+}
+
+Findings conclude(const Subject& subject, Findings findings) {
+    if (findings.verdict() != Verdict::not_ready) run_each(subject, findings, {blind_spots});
+    findings.ensure_fix(
+        {"fix.ask", {command::whygpu(subject, {"snapshot", "--redact", "-o", "whygpu.json"})}});
+    Findings sorted;
+    sorted.merge(findings);
+    return sorted;
+}
+
+}  // namespace
+
+Findings run(const Subject& subject, const std::optional<Message>& python_unknown, Extras extras) {
+    Findings findings;
+    check_machine(subject, extras, findings);
+    if (python_unknown) {
+        findings.undetermined(*python_unknown);
+    } else {
+        run_each(subject, findings, {no_framework});
+    }
+    return conclude(subject, std::move(findings));
+}
+
+Findings run(const FrameworkSubject& subject, Extras extras) {
+    Findings findings;
+    check_machine(subject, extras, findings);
+    run_each(
+        subject, findings,
+        {package_conflict, build_kind, library_identity, library_loading, cxx_runtime, library_presence});
+    if (subject.framework.uses_cuda()) {
+        run_each(subject, findings, {cudnn_version, architecture, driver_age, multiprocessors});
+        run_each(subject, findings, {extras.compiling ? cuda_compiler : red_herrings});
+        if (extras.compiling) run_each(subject, findings, {xla_compiler});
+    }
+    return conclude(subject, std::move(findings));
+}
+
+}  // namespace whygpu::checks

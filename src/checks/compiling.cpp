@@ -1,0 +1,39 @@
+#include "checks/compiling.hpp"
+
+#include "util/path.hpp"
+
+namespace whygpu::checks {
+
+Finding* check_compiler_age(const FrameworkSubject& subject, const std::string& tool, const Version& version,
+                            bool fatal, Findings& findings) {
+    const CudaRelease* release = find_cuda_release(version);
+    for (const Gpu& gpu : subject.hardware.to_serve()) {
+        if (release == nullptr || !gpu.capability || *gpu.capability <= release->highest_capability) continue;
+        Finding& finding =
+            findings.problem("compiler-too-old", fatal, Effect::compiling_fails,
+                             {"compiler-too-old.summary",
+                              {{"tool", path::name(tool)}, {"version", version}, {"gpu", gpu.name}}});
+        finding.because(
+            {"compiler-too-old.range",
+             {{"path", tool}, {"highest", release->highest_capability}, {"capability", *gpu.capability}}});
+        if (const CudaRelease* first = first_cuda_for(*gpu.capability))
+            finding.because({"compiler-too-old.needs", {{"cuda", first->version}}});
+        return &finding;
+    }
+    return nullptr;
+}
+
+std::optional<std::string> toolkit_with(const FrameworkSubject& subject, const std::string& file) {
+    const Version cuda = subject.installed().cuda.value_or(Version{});
+    std::optional<std::string> best;
+    for (const Toolkit& toolkit : subject.toolkits.all()) {
+        if (!toolkit.cuda || toolkit.cuda->major != cuda.major ||
+            !subject.files.exists(path::join(toolkit.root, file)))
+            continue;
+        if (*toolkit.cuda == cuda) return toolkit.root;
+        if (!best) best = toolkit.root;
+    }
+    return best;
+}
+
+}  // namespace whygpu::checks

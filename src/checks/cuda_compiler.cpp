@@ -1,0 +1,134 @@
+#include "checks/checks.hpp"
+#include "checks/compiling.hpp"
+#include "plan/commands.hpp"
+#include "plan/other_build.hpp"
+#include "plan/runtime.hpp"
+#include "stack/compilers.hpp"
+#include "util/path.hpp"
+
+namespace whygpu::checks {
+namespace {
+
+struct CudaHome {
+    std::string folder;
+    std::string source;  ///< The variable that names it, or PATH. Empty for the default.
+};
+
+/// The order in which PyTorch's cpp_extension looks.
+CudaHome find_cuda_home(const Subject& subject) {
+    for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) {
+        const std::string value = subject.launch.variable_or_empty(name);
+        if (!value.empty()) return {path::join(subject.launch.folder, value), name};
+    }
+    const std::string nvcc = find_program(subject.files, subject.launch, "nvcc");
+    if (!nvcc.empty()) return {path::parent(path::parent(nvcc)), "PATH"};
+    return {"/usr/local/cuda", ""};
+}
+
+void offer_toolkit(const FrameworkSubject& subject, const std::string& current, Finding& finding) {
+    const Version cuda = subject.installed().cuda.value_or(Version{});
+    const auto use = [](const std::string& root) {
+        return Strings{command::set_variable("CUDA_HOME", root),
+                       command::prepend_to_path("PATH", {root + "/bin"})};
+    };
+    if (const auto root = toolkit_with(subject, "bin/nvcc"); root && *root != subject.files.real(current)) {
+        finding.fix({"compiler.use_toolkit", {{"root", *root}}}, use(*root));
+        return;
+    }
+    const std::string prefix = command::in_home(subject, "cuda-" + cuda.text);
+    Strings commands = use(prefix);
+    if (cuda.major >= 12 && command::conda_program(subject)) {
+        commands.insert(commands.begin(),
+                        command::conda(subject, "create", prefix, {"cuda-toolkit=" + cuda.text}));
+        finding.fix({"compiler.install", {{"cuda", cuda}}}, commands);
+    } else {
+        const Fix unpack = plan::unpack_installer(subject, cuda);
+        commands.insert(commands.begin(), unpack.commands.front());
+        finding.fix(unpack.summary, commands);
+    }
+}
+
+void check_host_compiler(const FrameworkSubject& subject, const std::string& home, const Version& cuda,
+                         bool fatal, Findings& findings) {
+    const HostCompiler compiler = find_host_compiler(subject.files, subject.launch, home + "/bin/nvcc");
+    const auto newest = newest_gcc_for(subject.files, home, cuda);
+    if (!compiler.path.empty() && (!compiler.gcc || !newest)) {
+        findings.undetermined({"undetermined.host_compiler", {{"path", compiler.path}, {"cuda", cuda}}});
+        return;
+    }
+    if (compiler.gcc && newest && *compiler.gcc <= *newest) return;
+
+    Finding& finding =
+        compiler.gcc && newest
+            ? findings
+                  .problem("host-compiler-unsupported", fatal, Effect::compiling_fails,
+                           {"host-compiler-unsupported.summary", {{"cuda", cuda}, {"gcc", *compiler.gcc}}})
+                  .because(
+                      {"host-compiler-unsupported.limit", {{"path", compiler.path}, {"newest", *newest}}})
+            : findings.problem("compiler-missing", fatal, Effect::compiling_fails, "compiler-missing.host")
+                  .because("compiler-missing.host_why");
+
+    const auto use = [](const std::string& gcc, const std::string& gxx) {
+        return command::set_variable("CC", gcc) + " && " + command::set_variable("CXX", gxx) + " && " +
+               command::set_variable("NVCC_PREPEND_FLAGS", "-ccbin " + gxx);
+    };
+    constexpr int oldest_gcc = 5;
+    for (int major = newest.value_or(0); major >= oldest_gcc; --major) {
+        const std::string gxx = find_program(subject.files, subject.launch, "g++-" + std::to_string(major));
+        if (gxx.empty()) continue;
+        finding.fix({"host-compiler-unsupported.installed", {{"gcc", major}}},
+                    {use(replace_all(gxx, "/g++-", "/gcc-"), gxx)});
+        return;
+    }
+    const std::string prefix = command::in_home(subject, "gcc-for-cuda-" + cuda.text);
+    finding.fix(
+        "host-compiler-unsupported.install",
+        {command::conda(subject, "create", prefix, {newest ? "gxx=" + std::to_string(*newest) : "gxx"}),
+         use(prefix + "/bin/gcc", prefix + "/bin/g++")});
+}
+
+}  // namespace
+
+void cuda_compiler(const FrameworkSubject& subject, Findings& findings) {
+    // TensorFlow compiles with ptxas alone, and needs nvcc only for custom operations.
+    const bool fatal = subject.framework.is("torch");
+    const CudaHome home = find_cuda_home(subject);
+    const std::string nvcc = path::join(home.folder, "bin/nvcc");
+    if (!subject.files.is_file(nvcc)) {
+        Finding& finding =
+            fatal ? findings.error("compiler-missing", Effect::compiling_fails, "compiler-missing.nvcc")
+                  : findings.note("harmless-notice", "compiler-missing.nvcc_optional");
+        finding.because(home.source.empty() ? Message("compiler-missing.no_home")
+                                            : Message("compiler-missing.bad_home",
+                                                      {{"variable", home.source}, {"folder", home.folder}}));
+        finding.because("compiler-missing.runtime_only");
+        offer_toolkit(subject, home.folder, finding);
+        return;
+    }
+
+    const auto version = cuda_tool_version(subject.files, nvcc);
+    const auto& cuda = subject.installed().cuda;
+    if (!version) return findings.undetermined({"undetermined.tool", {{"path", nvcc}}});
+    if (cuda && version->major != cuda->major) {
+        Finding& finding = findings.problem(
+            "toolkit-mismatch", fatal, Effect::compiling_fails,
+            {"toolkit-mismatch.summary",
+             {{"version", *version}, {"framework", subject.framework.title()}, {"cuda", *cuda}}});
+        finding.because({"toolkit-mismatch.which",
+                         {{"path", nvcc}, {"source", home.source.empty() ? home.folder : home.source}}});
+        finding.so(fatal ? "toolkit-mismatch.refused" : "toolkit-mismatch.custom_ops");
+        offer_toolkit(subject, home.folder, finding);
+        return;
+    }
+    if (Finding* finding = check_compiler_age(subject, nvcc, *version, fatal, findings)) {
+        const std::string highest = find_cuda_release(*version)->highest_capability.text;
+        if (fatal)
+            finding->fix("compiler-too-old.ptx",
+                         {command::set_variable("TORCH_CUDA_ARCH_LIST", highest + "+PTX")});
+        if (cuda && *version < *cuda) offer_toolkit(subject, home.folder, *finding);
+        if (finding->fixes.empty()) finding->fix(plan::build_for_this_machine(subject));
+    }
+    check_host_compiler(subject, home.folder, *version, fatal, findings);
+}
+
+}  // namespace whygpu::checks

@@ -1,0 +1,92 @@
+#include <algorithm>
+
+#include "checks/blame.hpp"
+#include "checks/checks.hpp"
+#include "checks/wording.hpp"
+#include "plan/commands.hpp"
+#include "util/lists.hpp"
+#include "util/path.hpp"
+
+namespace whygpu::checks {
+namespace {
+
+/// The highest of a family such as GLIBCXX.
+std::string newest(const Strings& versions, std::string_view family) {
+    const auto number = [&](const std::string& name) {
+        return before(name, "_") == family ? Version::parse(after(name, "_")).value_or(Version{}) : Version{};
+    };
+    return versions.empty() ? "" : std::ranges::max(versions, {}, number);
+}
+
+std::optional<std::string> newer_copy(const FrameworkSubject& subject, const LoadFailure& failure) {
+    Strings folders = subject.loads.default_folders;
+    folders.insert(folders.begin(), subject.python().base_prefix + "/lib");
+    for (const std::string& folder : folders) {
+        const std::string file = path::join(folder, failure.name);
+        const Strings& defined = subject.files.elf(file).or_empty().versions_defined;
+        if (std::ranges::all_of(failure.versions, [&](const auto& it) { return contains(defined, it); }))
+            return file;
+    }
+    return std::nullopt;
+}
+
+void add_cure(const FrameworkSubject& subject, const LoadFailure& failure, Finding& finding) {
+    const Environment& python = subject.python();
+    if (failure.versions.front().starts_with("GLIBC_")) {
+        const std::string prefix =
+            command::in_home(subject, subject.framework.model->name + std::string("-conda"));
+        const std::string spec = subject.framework.is("torch") ? "pytorch=*=cuda*" : "tensorflow=*=cuda*";
+        finding.because("cxx-runtime-too-old.never_replace");
+        finding.fix("cxx-runtime-too-old.conda_build", {command::conda(subject, "create", prefix, {spec})});
+        return;
+    }
+
+    const bool is_condas =
+        python.kind == Environment::Kind::conda &&
+        path::is_within(subject.files.real(failure.path), subject.files.real(python.prefix));
+    const auto newer = newer_copy(subject, failure);
+    if (newer && !is_condas) {
+        finding.fix({"cxx-runtime-too-old.preload", {{"path", *newer}}},
+                    {command::prepend_to_path("LD_PRELOAD", {*newer})});
+        return;
+    }
+    const std::string prefix =
+        python.kind == Environment::Kind::conda ? python.prefix : command::in_home(subject, "cxx-runtime");
+    Strings commands{command::conda(subject, python.kind == Environment::Kind::conda ? "install" : "create",
+                                    prefix, {"libstdcxx-ng>=13", "libgcc-ng>=13"})};
+    if (is_condas) commands.front() += " --force-reinstall";
+    if (!is_condas)
+        commands.push_back(command::prepend_to_path("LD_PRELOAD", {prefix + "/lib/" + failure.name}));
+    finding.fix({"cxx-runtime-too-old.install", {{"library", failure.name}}}, commands);
+}
+
+}  // namespace
+
+void cxx_runtime(const FrameworkSubject& subject, Findings& findings) {
+    Strings reported;
+    for (const auto& [failure, stage] : subject.loads.problems) {
+        if (!is_cxx_runtime_failure(failure)) continue;
+        // libc and libm are one glibc, and libstdc++ has two families.
+        const bool is_glibc = failure.versions.front().starts_with("GLIBC_");
+        if (contains(reported, is_glibc ? "glibc" : failure.name)) continue;
+        reported.push_back(is_glibc ? "glibc" : failure.name);
+
+        const std::string* cxx =
+            first_where(failure.versions, [](const auto& it) { return it.starts_with("GLIBCXX_"); });
+        const std::string family(before(cxx != nullptr ? *cxx : failure.versions.front(), "_"));
+        Finding& finding = findings.error("cxx-runtime-too-old", effect_of(stage),
+                                          {"cxx-runtime-too-old.summary",
+                                           {{"library", failure.name},
+                                            {"asker", path::name(failure.needed_by)},
+                                            {"version", newest(failure.versions, family)}}});
+        finding.libraries = {failure.name};
+        finding.because(
+            {"cxx-runtime-too-old.has",
+             {{"path", subject.files.tidy(failure.path)},
+              {"version", newest(subject.files.elf(failure.path).or_empty().versions_defined, family)}}});
+        finding.so(symptom_of(subject, stage));
+        add_cure(subject, failure, finding);
+    }
+}
+
+}  // namespace whygpu::checks

@@ -1,0 +1,74 @@
+#include "checks/checks.hpp"
+#include "checks/wording.hpp"
+#include "frameworks/replay.hpp"
+#include "plan/commands.hpp"
+#include "plan/supply.hpp"
+#include "snapshot/driver_codes.hpp"
+#include "util/lists.hpp"
+#include "util/path.hpp"
+
+namespace whygpu::checks {
+namespace {
+
+/// Prefers taking a stray copy out of the way to troubling the administrator.
+void add_cure(const Subject& subject, const Library& libcuda, Finding& finding) {
+    const std::string folder = path::parent(libcuda.path);
+    const bool is_default = contains(subject.loads.default_folders, subject.files.real(folder),
+                                     [&](const std::string& it) { return subject.files.real(it); });
+    if (libcuda.resolution.via == Via::ld_library_path && !is_default) {
+        finding.fix({"fix.drop_folder", {{"folder", folder}}},
+                    {command::drop_from_library_path(subject, folder)});
+    } else if (!is_default && !plan::is_system_file(subject, libcuda.path)) {
+        finding.fix("fix.set_aside", plan::set_aside(subject.files, {libcuda.path}));
+    } else if (has_text(folder, "/compat")) {
+        finding.fix_as_root("forward-compat-unsupported.remove",
+                            {"sudo " + command::line({"mv", folder, folder + ".unused"}), "sudo ldconfig"});
+    } else {
+        finding.fix_as_root("driver-version-mismatch.reboot", {"sudo reboot"});
+    }
+}
+
+}  // namespace
+
+void driver_agreement(const Subject& subject, Findings& findings) {
+    const Hardware& hardware = subject.hardware;
+    const Library* libcuda = subject.loads.named(libcuda_name);
+    if (libcuda == nullptr || libcuda->path.empty() || findings.has_error_in(Area::driver)) return;
+
+    const auto result = hardware.init_result();
+    const bool nvml_disagrees = hardware.answer.nvml.or_empty().init == nvml_code::version_mismatch;
+    const bool is_compat = has_text(libcuda->real_path, "/compat/");
+    const bool versions_differ = hardware.driver && hardware.module && hardware.driver != hardware.module;
+
+    if (hardware.driver_works()) {
+        if (!nvml_disagrees) return;
+        findings.warning("driver-version-mismatch", "driver-version-mismatch.nvml_only")
+            .because({"driver-version-mismatch.nvml",
+                      {{"path", subject.loads.nvml.path}, {"module", text_of(hardware.module)}}})
+            .fix_as_root("driver-version-mismatch.reboot", {"sudo reboot"});
+        return;
+    }
+
+    // An upgrade with no reboot also gives 804 on a GeForce, but then NVML is out of step as well.
+    const bool unsupported = result == cuda_code::compat_not_supported && (is_compat || !nvml_disagrees);
+    const bool mismatched =
+        result == cuda_code::driver_mismatch || nvml_disagrees || (versions_differ && (result || !is_compat));
+    if (!unsupported && !mismatched) return;
+
+    Finding& finding = unsupported ? findings.error("forward-compat-unsupported", Effect::gpu_unused,
+                                                    "forward-compat-unsupported.summary")
+                                   : findings.error("driver-version-mismatch", Effect::gpu_unused,
+                                                    "driver-version-mismatch.summary");
+    finding.libraries = {libcuda->name};
+    finding.because({"library.found", {{"path", libcuda->path}, {"route", route_of(libcuda->resolution)}}});
+    if (versions_differ) {
+        finding.because({"driver-version-mismatch.versions",
+                         {{"library", *hardware.driver}, {"module", *hardware.module}}});
+    }
+    if (unsupported) finding.because("forward-compat-unsupported.why");
+    if (result) finding.so({"driver.result", {{"result", cuda_error_name(*result)}}});
+    if (nvml_disagrees) finding.so("driver-version-mismatch.smi");
+    add_cure(subject, *libcuda, finding);
+}
+
+}  // namespace whygpu::checks

@@ -1,0 +1,36 @@
+#include "checks/checks.hpp"
+#include "plan/commands.hpp"
+
+namespace whygpu::checks {
+namespace {
+
+bool gave_no_answer(const DriverReport& report) {
+    return report.end == DriverReport::End::timed_out || report.end == DriverReport::End::crashed;
+}
+
+Message silence_of(const DriverReport& report, const std::string& library) {
+    return {
+        report.end == DriverReport::End::crashed ? "driver-unresponsive.crashed" : "driver-unresponsive.hung",
+        {{"call", report.last_call}, {"library", library}, {"detail", report.detail}}};
+}
+
+}  // namespace
+
+void driver_response(const Subject& subject, Findings& findings) {
+    const DriverAnswer& answer = subject.hardware.answer;
+    const DriverReport& cuda = answer.cuda.or_empty();
+    const DriverReport& nvml = answer.nvml.or_empty();
+    if (!gave_no_answer(cuda) && !gave_no_answer(nvml)) return;
+
+    Finding& finding = findings.problem(
+        "driver-unresponsive", gave_no_answer(cuda), Effect::work_fails,
+        gave_no_answer(cuda) ? "driver-unresponsive.summary" : "driver-unresponsive.nvml_only");
+    if (gave_no_answer(cuda)) finding.because(silence_of(cuda, answer.question.libcuda));
+    if (gave_no_answer(nvml)) finding.because(silence_of(nvml, answer.question.nvml));
+    if (cuda.end == DriverReport::End::timed_out || nvml.end == DriverReport::End::timed_out) {
+        finding.fix("driver-unresponsive.wait", {command::whygpu(subject, {"check", "--timeout", "60"})});
+    }
+    finding.fix_as_root("driver-unresponsive.fix", {"sudo dmesg | grep -E 'NVRM|Xid'", "sudo reboot"});
+}
+
+}  // namespace whygpu::checks

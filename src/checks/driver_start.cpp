@@ -1,0 +1,29 @@
+#include "checks/checks.hpp"
+#include "snapshot/driver_codes.hpp"
+
+namespace whygpu::checks {
+
+/// What is left of cuInit's failures once the checks before this one have had their say.
+void driver_start(const Subject& subject, Findings& findings) {
+    const int result = subject.hardware.init_result().value_or(0);
+    const bool is_about_devices = result == cuda_code::no_device || result == cuda_code::invalid_device;
+    if (result == 0 || is_about_devices || findings.verdict() == Verdict::not_ready) return;
+
+    const Message returned("driver.result", {{"result", cuda_error_name(result)}});
+    if (result == cuda_code::system_not_ready) {
+        findings.error("fabric-manager", Effect::gpu_unused, "fabric-manager.summary")
+            .because(returned)
+            .because("fabric-manager.why")
+            .fix_as_root("fabric-manager.fix", {"sudo systemctl enable --now nvidia-fabricmanager"});
+    } else if (result == cuda_code::device_unavailable) {
+        findings.error("device-busy", Effect::work_fails, "device-busy.unavailable")
+            .because(returned)
+            .fix("device-busy.look", {"nvidia-smi"});
+    } else {
+        findings.error("driver-error", Effect::gpu_unused, "driver-error.summary")
+            .because(returned)
+            .fix_as_root("driver-error.fix", {"sudo dmesg | grep -E 'NVRM|Xid|nvidia'"});
+    }
+}
+
+}  // namespace whygpu::checks

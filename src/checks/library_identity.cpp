@@ -1,0 +1,138 @@
+#include <algorithm>
+
+#include "checks/blame.hpp"
+#include "checks/checks.hpp"
+#include "checks/wording.hpp"
+#include "plan/commands.hpp"
+#include "plan/supply.hpp"
+#include "util/lists.hpp"
+#include "util/path.hpp"
+
+namespace whygpu::checks {
+namespace {
+
+using Libraries = std::vector<const Library*>;
+
+/// Opens a finding about these libraries, with the loader's complaints folded under it.
+Finding& report(const FrameworkSubject& subject, Findings& findings, const Libraries& libraries, bool fatal,
+                Message summary) {
+    Messages complaints;
+    Stage stage = Stage::first_use;
+    for (const Problem& problem : subject.loads.problems) {
+        if (!contains(libraries, culprit_of(subject, problem.failure))) continue;
+        add_once(complaints, complaint_of(problem.failure));
+        stage = std::min(stage, problem.stage);
+    }
+    for (const Library* library : libraries) {
+        if (library->status == Library::Status::unloadable) stage = std::min(stage, library->stage);
+        fatal |= library->status == Library::Status::unloadable;
+    }
+    Finding& finding = findings.problem("library-wrong-version", fatal || !complaints.empty(),
+                                        effect_of(stage), std::move(summary));
+    finding.libraries = collect(libraries, &Library::name);
+    finding.consequences = std::move(complaints);
+    if (finding.severity == Severity::error) finding.so(symptom_of(subject, stage));
+    return finding;
+}
+
+/// Another library altogether, or another major of cuDNN or the CUDA run time, fails as soon as it is used.
+bool is_hopeless(const Library& library) {
+    const std::string& soname = library.identity.soname;
+    if (before(soname, ".so") != before(library.name, ".so")) return true;
+    const auto major = [](const std::string& name) {
+        return Version::parse(after(name, ".so.")).value_or(Version{}).major;
+    };
+    return (library.kind->stem == "cudnn" || library.kind->stem == "cudart") &&
+           major(soname) != major(library.name);
+}
+
+void report_renamed(const FrameworkSubject& subject, const Libraries& libraries, Findings& findings) {
+    const Strings names = collect(libraries, &Library::name);
+    const Library& first = *libraries.front();
+    Finding& finding = report(
+        subject, findings, libraries,
+        std::ranges::any_of(libraries, [](auto* it) { return is_hopeless(*it); }),
+        libraries.size() == 1
+            ? Message("library-wrong-version.one",
+                      {{"library", first.name}, {"soname", first.identity.soname}})
+            : Message("library-wrong-version.several", {{"count", names.size()}, {"libraries", names}}));
+    Strings shared;
+    for (const Library* library : libraries) {
+        const bool is_link = subject.files.node(library->path).or_empty().kind == Node::Kind::link;
+        finding.because({is_link ? "library-wrong-version.link" : "library-wrong-version.copy",
+                         {{"path", library->path}, {"soname", library->identity.soname}}});
+        if (plan::is_system_file(subject, library->path)) shared.push_back(library->path);
+    }
+    finding.because(finding.severity == Severity::error ? "library-wrong-version.opened"
+                                                        : "library-wrong-version.risk");
+    finding.fix(plan::supply_libraries(subject, names));
+    if (!shared.empty()) {
+        finding.fix_as_root("library-wrong-version.remove",
+                            collect(plan::set_aside(subject.files, shared),
+                                    [](const std::string& it) { return "sudo " + it; }));
+    }
+}
+
+void report_other_cuda(const FrameworkSubject& subject, const Libraries& libraries, Findings& findings) {
+    const Strings names = collect(libraries, &Library::name);
+    const Version built_for = libraries.front()->identity.built_for_cuda.value_or(Version{});
+    const bool runs = subject.hardware.may_run(built_for);
+    Finding& finding = report(
+        subject, findings, libraries, !runs,
+        {"library-wrong-version.other_cuda",
+         {{"libraries", names}, {"built_for", built_for}, {"cuda", text_of(subject.installed().cuda)}}});
+    for (const Library* library : libraries) {
+        finding.because(
+            {"library.found", {{"path", library->path}, {"route", route_of(library->resolution)}}});
+    }
+    finding.because(runs ? "library-wrong-version.same_name" : "library-wrong-version.driver");
+    finding.fix(plan::supply_libraries(subject, names));
+}
+
+void report_too_old(const FrameworkSubject& subject, const Libraries& libraries, Findings& findings) {
+    const Strings names = collect(libraries, &Library::name);
+    Finding& finding =
+        report(subject, findings, libraries, true, {"library-wrong-version.too_old", {{"libraries", names}}});
+    for (const Library* library : libraries) {
+        finding.because({"library.found_version",
+                         {{"path", library->path},
+                          {"version", text_of(library->identity.version)},
+                          {"route", route_of(library->resolution)}}});
+    }
+    finding.fix(plan::supply_libraries(subject, names));
+}
+
+}  // namespace
+
+void library_identity(const FrameworkSubject& subject, Findings& findings) {
+    const auto is_explained = [&](const Library& library) {
+        return std::ranges::any_of(findings.all(),
+                                   [&](const Finding& it) { return contains(it.libraries, library.name); });
+    };
+    const auto is_blamed = [&](const Library& library) {
+        return std::ranges::any_of(subject.loads.problems, [&](const Problem& it) {
+            return culprit_of(subject, it.failure) == &library;
+        });
+    };
+    Libraries renamed;
+    Libraries other_cuda;
+    Libraries too_old;
+    for (const Library& library : subject.loads.libraries) {
+        if (!library.is_needed() || library.kind->is_driver() || is_explained(library)) continue;
+        // What a wrong library brings along is part of the same fault.
+        const Library* asker = subject.loads.named(path::name(library.resolution.needed_by));
+        if (library.is_renamed()) {
+            renamed.push_back(&library);
+        } else if (is_for_other_cuda(subject, library)) {
+            if (asker == nullptr || !(asker->is_renamed() || is_for_other_cuda(subject, *asker)))
+                other_cuda.push_back(&library);
+        } else if (is_blamed(library) && library.kind->stem != "cudnn") {
+            too_old.push_back(&library);
+        }
+    }
+    if (!renamed.empty()) report_renamed(subject, renamed, findings);
+    if (!other_cuda.empty()) report_other_cuda(subject, other_cuda, findings);
+    if (!too_old.empty()) report_too_old(subject, too_old, findings);
+}
+
+}  // namespace whygpu::checks

@@ -1,0 +1,60 @@
+#include <algorithm>
+
+#include "checks/checks.hpp"
+#include "plan/commands.hpp"
+#include "python/discovery.hpp"
+#include "util/lists.hpp"
+
+namespace whygpu::checks {
+namespace {
+
+/// The commonest cause is the wrong environment, so the right one is looked for.
+Strings pythons_with_a_framework(const Subject& subject) {
+    constexpr std::size_t most = 3;
+    std::vector<KnownEnvironment> known = known_environments(subject.files, subject.launch);
+    known.resize(std::min(known.size(), ToolkitFinder::max_environments));
+    Strings candidates = collect(
+        known, [&](const KnownEnvironment& it) { return python_of_prefix(subject.files, it.prefix); });
+    candidates.insert(candidates.begin(), find_program(subject.files, subject.launch, "python3"));
+
+    Strings found;
+    Launch launch = subject.launch;
+    for (const std::string& python : candidates) {
+        launch.python = python;
+        const auto environment = read_environment(subject.files, launch);
+        const auto is_installed = [&](const FrameworkModel& model) {
+            return !package_copies(subject.files, environment->search_path, model.name).empty();
+        };
+        if (environment && std::ranges::any_of(framework_models(), is_installed))
+            add_once(found, environment->python);
+        if (found.size() == most) break;
+    }
+    return found;
+}
+
+}  // namespace
+
+void no_framework(const Subject& subject, Findings& findings) {
+    const Environment& python = *subject.environment;
+    for (const std::string& site : python.search_path) {
+        for (const FrameworkModel& model : framework_models()) {
+            const auto listed = distributions_in(subject.files, site, model.name);
+            if (listed.empty()) continue;
+            return findings.undetermined(
+                {"undetermined.editable", {{"package", listed.front().requirement()}, {"site", site}}});
+        }
+    }
+
+    Finding& finding =
+        findings.warning("no-framework", {"no-framework.summary", {{"python", python.python}}});
+    finding.effect = Effect::unknown;
+    finding.because(python.search_path.empty()
+                        ? Message("no-framework.nowhere")
+                        : Message("no-framework.searched", {{"folders", python.search_path}}));
+    for (const std::string& other : pythons_with_a_framework(subject)) {
+        finding.fix("no-framework.other", {command::line({"whygpu", "check", "--python", other})});
+    }
+    if (finding.fixes.empty()) finding.fix("no-framework.all", {"whygpu check --all-envs"});
+}
+
+}  // namespace whygpu::checks

@@ -1,0 +1,97 @@
+#include "checks/checks.hpp"
+#include "plan/commands.hpp"
+#include "util/escape.hpp"
+#include "util/lists.hpp"
+
+namespace whygpu::checks {
+namespace {
+
+using Flaw = DeviceSelection::Flaw;
+
+Message explain(const DeviceSelection& selection, std::size_t count) {
+    const Message::Value entry("entry", "\"" + selection.entry + "\"");
+    switch (selection.flaw) {
+        case Flaw::empty: return "selection.empty";
+        case Flaw::no_such_index: return {"selection.no_such_index", {entry, {"count", count}}};
+        case Flaw::no_such_uuid: return {"selection.no_such_uuid", {entry}};
+        case Flaw::mixed_kinds: return {"selection.mixed_kinds", {entry}};
+        case Flaw::repeated: return {"selection.repeated", {entry}};
+        case Flaw::trailing_text: return {"selection.trailing_text", {entry}};
+        case Flaw::not_an_entry: return {"selection.not_an_entry", {entry}};
+        default: return "selection.rejected";
+    }
+}
+
+/// The numbers that the user seems to have meant, where they exist.
+Strings intended_indices(const std::string& value, std::size_t count) {
+    Strings indices;
+    for (const std::string& word : words(value, ",; []\"'")) {
+        if (parse_number<std::size_t>(word).value_or(count) < count) add_once(indices, word);
+    }
+    return indices;
+}
+
+void add_cure(const Subject& subject, const std::string& value, Finding& finding) {
+    const Strings intended = intended_indices(value, subject.hardware.gpus.size());
+    const bool in_job = subject.launch.variable("SLURM_JOB_ID").has_value();
+    if (in_job && subject.hardware.selection->flaw == Flaw::no_such_index) finding.because("selection.slurm");
+    if (!intended.empty()) {
+        finding.fix("selection.correct",
+                    {command::set_variable("CUDA_VISIBLE_DEVICES", join(intended, ","))});
+    } else if (in_job && subject.hardware.selection->flaw != Flaw::no_such_index) {
+        // Unsetting it would reach for GPUs that Slurm gave to others.
+        finding.fix("fix.slurm_gpu", {"srun --gres=gpu:1 --pty bash"});
+    } else {
+        finding.fix("selection.unset", {"unset CUDA_VISIBLE_DEVICES"});
+    }
+}
+
+void report_nothing_granted(const Subject& subject, Findings& findings) {
+    Finding& finding =
+        findings.error("no-visible-device", Effect::gpu_unused, "no-visible-device.not_granted");
+    finding.because(
+        {"driver.result", {{"result", cuda_error_name(subject.hardware.init_result().value_or(0))}}});
+    finding.because("no-visible-device.not_the_variable");
+    if (subject.launch.variable("SLURM_JOB_ID"))
+        finding.fix("fix.slurm_gpu", {"srun --gres=gpu:1 --pty bash"});
+    finding.fix("no-visible-device.list", {"nvidia-smi -L"});
+}
+
+}  // namespace
+
+void visibility(const Subject& subject, Findings& findings) {
+    const Hardware& hardware = subject.hardware;
+    if (findings.verdict() == Verdict::not_ready) return;
+    const DriverReport& cuda = hardware.answer.cuda.or_empty();
+    const bool driver_answered = cuda.init.has_value() && cuda.end == DriverReport::End::finished;
+
+    if (driver_answered && !hardware.driver_works()) {
+        const bool variable_hides_all =
+            hardware.selection && hardware.selection->devices.empty() && !hardware.gpus.empty();
+        if (!variable_hides_all) return report_nothing_granted(subject, findings);
+    }
+    if (!hardware.selection || hardware.gpus.empty()) return;
+
+    // The driver's own answer outranks our reading of the variable, which differs from it at the edges.
+    const DeviceSelection& selection = *hardware.selection;
+    const std::string value = hardware.answer.question.visible_devices.value_or("");
+    const std::size_t selected =
+        driver_answered && selection.flaw != Flaw::empty ? cuda.gpus.size() : selection.devices.size();
+    if (selection.flaw == Flaw::mig && (selected > 0 || !driver_answered)) return;
+    if (selected > 0 && (selection.flaw == Flaw::none || selected > selection.devices.size())) return;
+
+    const Message::Value setting("setting", "CUDA_VISIBLE_DEVICES=" + shell_word(value));
+    const bool is_bad_index = selection.flaw == Flaw::no_such_index || selection.flaw == Flaw::repeated;
+    Finding& finding = selected > 0
+                           ? findings.warning("invalid-device-index",
+                                              {"invalid-device-index.some", {setting, {"count", selected}}})
+                       : is_bad_index ? findings.error("invalid-device-index", Effect::gpu_unused,
+                                                       {"no-visible-device.summary", {setting}})
+                                      : findings.error("no-visible-device", Effect::gpu_unused,
+                                                       {"no-visible-device.summary", {setting}});
+    finding.because(explain(selection, hardware.gpus.size()));
+    if (selected == 0) finding.so("no-visible-device.symptom");
+    add_cure(subject, value, finding);
+}
+
+}  // namespace whygpu::checks

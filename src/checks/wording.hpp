@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "finding/finding.hpp"
+#include "stack/subject.hpp"
+
+/// Phrases that several checks need.
+namespace whygpu::checks {
+
+Effect effect_of(Stage stage);
+/// What the user sees when a library fails at this stage.
+Message symptom_of(const FrameworkSubject& subject, Stage stage);
+
+/// "RPATH of python3.8"
+Message route_of(Via via, const std::string& owner_path);
+Message route_of(const Resolution& resolution);
+
+/// "GPU 1 (Quadro K620)"
+Message label_of(const Gpu& gpu);
+
+std::string text_of(const std::optional<Version>& version);
+
+}  // namespace whygpu::checks

@@ -1,0 +1,89 @@
+#include <algorithm>
+
+#include "checks/checks.hpp"
+#include "checks/compiling.hpp"
+#include "frameworks/tensorflow.hpp"
+#include "plan/commands.hpp"
+#include "plan/runtime.hpp"
+#include "stack/compilers.hpp"
+#include "util/lists.hpp"
+#include "util/path.hpp"
+
+namespace whygpu::checks {
+namespace {
+
+constexpr const char* data_flag = "--xla_gpu_cuda_data_dir=";
+constexpr const char* libdevice = "nvvm/libdevice/libdevice.10.bc";
+
+/// Where XLA looks for bin/ptxas and nvvm/libdevice, in its order.
+Strings cuda_roots(const FrameworkSubject& subject) {
+    const Installation& it = subject.installed();
+    const std::string flags = subject.launch.variable_or_empty("XLA_FLAGS");
+    Strings roots{std::string(before(after(flags, data_flag), " ")), "cuda_sdk_lib"};
+    if (it.version >= Version::of(2, 14)) roots.push_back(it.site() + "/nvidia/cuda_nvcc");
+    append(roots, {tensorflow_toolkit_path(subject.files, it), "/usr/local/cuda"});
+    if (it.version >= Version::of(2, 19)) append(roots, {"/opt/cuda", subject.python().base_prefix});
+    roots.emplace_back(".");
+    std::erase(roots, "");
+    return collect(
+        roots, [&](const std::string& root) { return path::tidy(path::join(subject.launch.folder, root)); });
+}
+
+std::string find_ptxas(const FrameworkSubject& subject, const Strings& roots) {
+    const std::string* root =
+        first_where(roots, [&](const auto& it) { return subject.files.is_file(it + "/bin/ptxas"); });
+    return root != nullptr ? *root + "/bin/ptxas" : find_program(subject.files, subject.launch, "ptxas");
+}
+
+void offer_tools(const FrameworkSubject& subject, Finding& finding) {
+    const auto use = [](const std::string& root) {
+        return command::set_variable("XLA_FLAGS", data_flag + root);
+    };
+    if (const auto root = toolkit_with(subject, "bin/ptxas");
+        root && subject.files.exists(path::join(*root, libdevice))) {
+        finding.fix({"compiler.use_toolkit", {{"root", *root}}}, {use(*root)});
+    }
+    const Version cuda = subject.installed().cuda.value_or(Version{});
+    if (cuda.major == 11 || cuda.major == 12) {
+        finding.fix("compiler.install_wheel",
+                    {command::pip(subject, "install", {"nvidia-cuda-nvcc-cu" + std::to_string(cuda.major)}),
+                     use(subject.installed().site() + "/nvidia/cuda_nvcc")});
+    } else if (finding.fixes.empty()) {
+        const Fix unpack = plan::unpack_installer(subject, cuda);
+        finding.fix(unpack.summary,
+                    {unpack.commands.front(), use(command::in_home(subject, "cuda-" + cuda.text))});
+    }
+}
+
+}  // namespace
+
+void xla_compiler(const FrameworkSubject& subject, Findings& findings) {
+    if (!subject.framework.is("tensorflow")) return;
+    const Strings roots = cuda_roots(subject);
+    const std::string ptxas = find_ptxas(subject, roots);
+    const auto has_libdevice = [&](const std::string& root) {
+        return !subject.files.expand(root, "nvvm/libdevice/libdevice*.bc").empty();
+    };
+
+    Strings missing;
+    if (ptxas.empty()) missing.emplace_back("ptxas");
+    if (std::ranges::none_of(roots, has_libdevice) &&
+        !subject.files.exists(path::join(subject.launch.folder, "libdevice.10.bc"))) {
+        missing.emplace_back("libdevice");
+    }
+    if (!missing.empty()) {
+        Finding& finding = findings.error("compiler-missing", Effect::compiling_fails,
+                                          {"compiler-missing.xla", {{"tools", missing}}});
+        finding.because({"compiler-missing.searched", {{"folders", roots}}})
+            .so("compiler-missing.xla_symptom");
+        offer_tools(subject, finding);
+    } else if (const auto version = cuda_tool_version(subject.files, ptxas)) {
+        // XLA falls back on the driver's compiler, which is slow but works.
+        if (Finding* finding = check_compiler_age(subject, ptxas, *version, false, findings))
+            offer_tools(subject, *finding);
+    } else {
+        findings.undetermined({"undetermined.tool", {{"path", ptxas}}});
+    }
+}
+
+}  // namespace whygpu::checks

@@ -1,0 +1,151 @@
+#include <algorithm>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/options.hpp"
+#include "util/lists.hpp"
+
+namespace whygpu::cli {
+namespace {
+
+constexpr const char* examples = R"(Examples:
+  whygpu                                  check the Python that this shell would run
+  whygpu --env dfl                        check a conda environment or a venv
+  whygpu --pid 4711                       check a running job or Jupyter kernel
+  whygpu --gpu A10 --driver 535           on a login node, answer for a GPU node
+  whygpu libs cudnn                       where does the loader look for cuDNN?
+  whygpu snapshot --redact -o ask.json    save the facts, to ask someone
+
+Exit status: 0 no error found, 1 at least one, 2 could not do the job.)";
+
+CLI::Option* add_text(CLI::App& app, const std::string& name, std::optional<std::string>& value,
+                      const std::string& kind, const std::string& help) {
+    return app
+        .add_option_function<std::string>(
+            name, [&value](const std::string& text) { value = text; }, help)
+        ->type_name(kind);
+}
+
+void add_target(CLI::App& command, Options& options) {
+    constexpr int max_timeout = 3600;
+    Target& target = options.target;
+    const std::vector<CLI::Option*> forms{
+        add_text(command, "--python", target.python, "PATH", "This interpreter, with nothing activated"),
+        add_text(command, "--env", target.environment, "NAME|PREFIX", "This environment, as if activated"),
+        command.add_flag("--all-envs", target.all_environments, "Every environment that can be found"),
+        command
+            .add_option_function<int>(
+                "--pid", [&target](const int& pid) { target.pid = pid; }, "A running process")
+            ->type_name("PID"),
+        add_text(command, "--snapshot", target.snapshot, "FILE", "A saved snapshot; - for standard input")};
+    for (CLI::Option* form : forms)
+        form->group("What to look at (by default, the Python that the shell would run)");
+
+    command
+        .add_option("--root", options.probe.root,
+                    "Look at the system unpacked in this folder, such as an image")
+        ->type_name("FOLDER")
+        ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+    command
+        .add_option("--timeout", options.probe.timeout_seconds, "How long to wait for the driver (default 8)")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(1, max_timeout).description(""));
+    command.add_flag("--no-driver-calls", options.probe.no_driver_calls,
+                     "Do not load the driver; as root, that can create device files");
+}
+
+void add_output(CLI::App& command, Options& options) {
+    command.add_flag("--json", options.json, "Print one JSON object");
+    command.add_flag("-v,--verbose", options.verbose, "Leave nothing out");
+}
+
+struct Command {
+    CLI::App* parser;
+    Result<Outcome> (*run)(const Options&);
+};
+
+std::vector<Command> define_commands(CLI::App& app, Options& options) {
+    CLI::App& check =
+        *app.add_subcommand("check", "Will my frameworks use the GPU? If not, why? (the default)");
+    add_output(check, options);
+    check.add_flag("--profiling", options.profiling, "Also: may I profile?");
+    check.add_flag("--compile", options.compiling, "Also: can I build CUDA extensions, and use XLA?");
+    add_target(check, options);
+    for (CLI::Option* option :
+         {add_text(check, "--gpu", options.gpu, "MODEL", "Such as A10, \"RTX 2080 Ti\" or sm_86"),
+          add_text(check, "--driver", options.driver, "VERSION", "Such as 535 or 535.104.05"),
+          add_text(check, "--machine", options.machine, "SNAPSHOT", "Take both from a snapshot")}) {
+        option->group("Answering for another machine");
+    }
+
+    CLI::App& libs =
+        *app.add_subcommand("libs", "Which file does each GPU library resolve to, and by what search?");
+    libs.add_option("NAME", options.library, "Show the whole search for libraries whose names contain this");
+    add_output(libs, options);
+    add_target(libs, options);
+
+    CLI::App& demo = *app.add_subcommand("demo", "What does a diagnosis look like?");
+    add_output(demo, options);
+
+    CLI::App& snapshot =
+        *app.add_subcommand("snapshot", "Save the facts, to check them elsewhere or to ask for help");
+    add_text(snapshot, "-o,--output", options.output, "FILE", "Write here instead of to standard output");
+    snapshot.add_flag("--redact", options.redact, "Replace user names, the host name and GPU UUIDs");
+    snapshot.add_flag("--json", options.json, "Changes nothing: a snapshot is JSON");
+    add_target(snapshot, options);
+
+    return {{&check, run_check}, {&libs, run_libs}, {&demo, run_demo}, {&snapshot, run_snapshot}};
+}
+
+std::optional<std::string> conflict_in(const Options& options) {
+    const Target& it = options.target;
+    const std::vector<bool> forms{it.python.has_value(), it.environment.has_value(), it.all_environments,
+                                  it.pid.has_value(), it.snapshot.has_value()};
+    if (std::ranges::count(forms, true) > 1)
+        return "give only one of --python, --env, --all-envs, --pid and --snapshot";
+    if (!options.probe.root.empty() && (it.pid || it.snapshot))
+        return "--root does not go with --pid or --snapshot";
+    if (options.machine && (options.gpu || options.driver))
+        return "give either --machine, or --gpu and --driver";
+    return std::nullopt;
+}
+
+}  // namespace
+
+Result<Outcome> run(Strings arguments) {
+    Options options;
+    CLI::App app("Why isn't TensorFlow or PyTorch using my GPU?", "whygpu");
+    app.set_version_flag("--version", "whygpu " WHYGPU_VERSION);
+    app.require_subcommand(0, 1);
+    const std::vector<Command> commands = define_commands(app, options);
+    app.footer(examples);
+
+    const Strings names =
+        collect(commands, [](const Command& command) { return command.parser->get_name(); });
+    if (arguments == Strings{"help"}) arguments = {"--help"};
+    const std::string first = arguments.empty() ? "-" : arguments.front();
+    if (!first.starts_with('-') && !contains(names, first)) {
+        return failure("there is no command \"" + first + "\"; there are: " + join(names, ", "));
+    }
+    if (first.starts_with('-') && !contains(Strings{"-h", "--help", "--version"}, first))
+        arguments.insert(arguments.begin(), "check");
+
+    try {
+        std::ranges::reverse(arguments);
+        app.parse(arguments);
+    } catch (const CLI::CallForHelp&) {
+        return Outcome{app.help()};
+    } catch (const CLI::CallForVersion& version) {
+        return Outcome{std::string(version.what()) + "\n"};
+    } catch (const CLI::ParseError& error) {
+        const auto given = app.get_subcommands();
+        return failure(error.what() +
+                       ("; see whygpu " + (given.empty() ? "" : given.front()->get_name() + " ")) + "--help");
+    }
+    if (const auto conflict = conflict_in(options)) return failure(*conflict);
+    const Command* chosen =
+        first_where(commands, [](const Command& command) { return command.parser->parsed(); });
+    return (chosen != nullptr ? *chosen : commands.front()).run(options);
+}
+
+}  // namespace whygpu::cli

@@ -1,0 +1,14 @@
+#include "cli/common.hpp"
+#include "knowledge/embedded.hpp"
+#include "snapshot/codec.hpp"
+
+namespace whygpu::cli {
+
+Result<Outcome> run_demo(const Options& options) {
+    auto snapshot = decode_snapshot(embedded_file("demo.json"));
+    if (!snapshot) return failure("the built-in recording cannot be read: " + snapshot.error());
+    Machine machine(*snapshot);
+    return report(diagnose(machine, {}), {"report.demo"}, options);
+}
+
+}  // namespace whygpu::cli

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "probe/session.hpp"
+#include "util/result.hpp"
+
+namespace whygpu::cli {
+
+/// Scripts rely on these.
+enum class Exit { no_error = 0, error_found = 1, could_not_run = 2 };
+
+struct Options {
+    Target target;
+    ProbeOptions probe;
+    bool json = false;
+    bool verbose = false;
+
+    // check
+    bool profiling = false;
+    bool compiling = false;
+    std::optional<std::string> gpu;
+    std::optional<std::string> driver;
+    std::optional<std::string> machine;
+
+    // libs
+    std::string library;
+
+    // snapshot
+    std::optional<std::string> output;
+    bool redact = false;
+};
+
+/// What a command leaves for `main` to print.
+struct Outcome {
+    std::string output;
+    Exit exit = Exit::no_error;
+    std::string remark;  ///< For stderr.
+};
+
+Result<Outcome> run_check(const Options& options);
+Result<Outcome> run_libs(const Options& options);
+Result<Outcome> run_demo(const Options& options);
+Result<Outcome> run_snapshot(const Options& options);
+
+/// Parses the command line and runs the command that it names.
+Result<Outcome> run(Strings arguments);
+
+}  // namespace whygpu::cli

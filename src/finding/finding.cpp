@@ -1,0 +1,89 @@
+#include "finding/finding.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "util/lists.hpp"
+
+namespace whygpu {
+
+bool Finding::is_same_as(const Finding& other) const {
+    return id == other.id && summary == other.summary && evidence == other.evidence && fixes == other.fixes;
+}
+
+Finding& Finding::because(Message fact) {
+    add_once(evidence, std::move(fact));
+    return *this;
+}
+
+Finding& Finding::so(Message consequence) {
+    add_once(consequences, std::move(consequence));
+    return *this;
+}
+
+Finding& Finding::fix(Message advice, Strings commands) {
+    add_once(fixes, {std::move(advice), std::move(commands), false});
+    return *this;
+}
+
+Finding& Finding::fix_as_root(Message advice, Strings commands) {
+    add_once(fixes, {std::move(advice), std::move(commands), true});
+    return *this;
+}
+
+Finding& Finding::fix(std::vector<Fix> more) {
+    for (Fix& one : more) add_once(fixes, std::move(one));
+    return *this;
+}
+
+Finding& Findings::error(FindingId id, Effect effect, Message summary) {
+    return all_.emplace_back(Finding{id, Severity::error, effect, std::move(summary)});
+}
+
+Finding& Findings::warning(FindingId id, Message summary) {
+    return all_.emplace_back(Finding{id, Severity::warning, Effect::none, std::move(summary)});
+}
+
+Finding& Findings::note(FindingId id, Message summary) {
+    return all_.emplace_back(Finding{id, Severity::note, Effect::none, std::move(summary)});
+}
+
+Finding& Findings::problem(FindingId id, bool fatal, Effect effect, Message summary) {
+    return fatal ? error(id, effect, std::move(summary)) : warning(id, std::move(summary));
+}
+
+void Findings::undetermined(Message reason) {
+    if (contains(all_, reason, &Finding::summary)) return;
+    Finding& finding = note("undetermined", std::move(reason));
+    finding.effect = Effect::unknown;
+}
+
+Finding* Findings::find(FindingId id) {
+    return first_where(all_, [id](const Finding& finding) { return finding.id == id; });
+}
+
+bool Findings::has_error_in(Area area) const {
+    return std::ranges::any_of(
+        all_, [area](const Finding& it) { return it.severity == Severity::error && it.id.area() == area; });
+}
+
+Verdict Findings::verdict() const {
+    if (contains(all_, Severity::error, &Finding::severity)) return Verdict::not_ready;
+    return contains(all_, Effect::unknown, &Finding::effect) ? Verdict::unknown : Verdict::ready;
+}
+
+void Findings::ensure_fix(const Fix& fallback) {
+    for (Finding& finding : all_) {
+        if (finding.fixes.empty()) finding.fixes.push_back(fallback);
+    }
+}
+
+void Findings::merge(const Findings& other) {
+    for (const Finding& finding : other.all_) {
+        if (std::ranges::none_of(all_, [&](const Finding& it) { return it.is_same_as(finding); }))
+            all_.push_back(finding);
+    }
+    std::ranges::stable_sort(all_, {}, [](const Finding& it) { return std::pair(it.severity, it.id); });
+}
+
+}  // namespace whygpu

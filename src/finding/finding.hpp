@@ -1,0 +1,82 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "finding/ids.hpp"
+#include "finding/message.hpp"
+
+namespace whygpu {
+
+enum class Severity {
+    error,    ///< The GPU will not be used, or work on it will fail.
+    warning,  ///< A real risk, or part of the hardware is unused.
+    note
+};
+
+/// What the user will see happen. The root cause's effect heads the report.
+enum class Effect { none, import_fails, gpu_unused, work_fails, profiling_fails, compiling_fails, unknown };
+
+enum class Verdict { ready, unknown, not_ready };
+
+struct Fix {
+    Message summary;
+    Strings commands;
+    bool needs_root = false;
+
+    bool operator==(const Fix&) const = default;
+};
+
+/// One cause, with all that follows from it.
+struct Finding {
+    FindingId id;
+    Severity severity;
+    Effect effect;
+    Message summary;
+    Messages evidence;
+    Messages consequences;
+    std::vector<Fix> fixes;
+    Strings libraries;  ///< The names at fault, as they were requested.
+
+    /// A fault of the machine is one finding, though it may strike two frameworks differently.
+    bool is_same_as(const Finding& other) const;
+
+    Finding& because(Message fact);
+    Finding& so(Message consequence);
+    Finding& fix(Message advice, Strings commands);
+    Finding& fix_as_root(Message advice, Strings commands);
+    Finding& fix(std::vector<Fix> more);
+};
+
+class Findings {
+public:
+    /// Each reference is good until the next finding is added.
+    Finding& error(FindingId id, Effect effect, Message summary);
+    Finding& warning(FindingId id, Message summary);
+    Finding& note(FindingId id, Message summary);
+    /// An error when it is fatal, and otherwise a warning.
+    Finding& problem(FindingId id, bool fatal, Effect effect, Message summary);
+    /// Something that the verdict depends on could not be established.
+    void undetermined(Message reason);
+
+    Finding* find(FindingId id);
+    bool has_error_in(Area area) const;
+    Verdict verdict() const;
+
+    /// No finding leaves the user without a next step.
+    void ensure_fix(const Fix& fallback);
+    /// Takes in those that it does not have yet, and puts the root cause first.
+    void merge(const Findings& other);
+
+    template <class Predicate>
+    void keep_if(Predicate keep) {
+        std::erase_if(all_, [&](const Finding& finding) { return !keep(finding); });
+    }
+
+    const std::vector<Finding>& all() const { return all_; }
+
+private:
+    std::vector<Finding> all_;
+};
+
+}  // namespace whygpu

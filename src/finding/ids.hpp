@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstddef>
+#include <string_view>
+
+namespace whygpu {
+
+/// The line of the report that a finding marks.
+enum class Area { gpu, driver, build, gpu_code, libraries, other };
+
+struct FindingKind {
+    std::string_view id;
+    Area area;
+};
+
+/// Scripts rely on these ids: add to them, never rename. Each has a page in docs/findings.
+/// The order ranks root causes: mending an entry is pointless while one above it stands.
+inline constexpr auto finding_kinds = std::to_array<FindingKind>({
+    {"no-gpu", Area::gpu},
+    {"gpu-lost", Area::gpu},
+    {"driver-missing", Area::driver},
+    {"driver-stub", Area::driver},
+    {"driver-unresponsive", Area::driver},
+    {"driver-not-loaded", Area::driver},
+    {"driver-version-mismatch", Area::driver},
+    {"forward-compat-unsupported", Area::driver},
+    {"fabric-manager", Area::driver},
+    {"driver-device-files", Area::driver},
+    {"driver-error", Area::driver},
+    {"no-visible-device", Area::gpu},
+    {"invalid-device-index", Area::gpu},
+    {"device-busy", Area::gpu},
+    {"package-conflict", Area::build},
+    {"cpu-only-build", Area::build},
+    {"arch-too-new", Area::gpu_code},
+    {"arch-too-old", Area::gpu_code},
+    {"arch-mismatch", Area::gpu_code},
+    {"library-wrong-version", Area::libraries},
+    {"library-unloadable", Area::libraries},
+    {"cxx-runtime-too-old", Area::libraries},
+    {"library-missing", Area::libraries},
+    {"driver-too-old", Area::driver},
+    {"driver-too-new", Area::driver},
+    {"ptx-too-new", Area::gpu_code},
+    {"cudnn-version-mismatch", Area::libraries},
+    {"device-ignored", Area::gpu},
+    {"device-order", Area::gpu},
+    {"profiling-permission", Area::other},
+    {"compiler-missing", Area::other},
+    {"toolkit-mismatch", Area::other},
+    {"compiler-too-old", Area::other},
+    {"host-compiler-unsupported", Area::other},
+    {"no-framework", Area::other},
+    {"package-shadowed", Area::build},
+    {"undetermined", Area::other},
+    {"harmless-notice", Area::other},
+});
+
+/// Written as its text, and checked against the list when the code is compiled.
+class FindingId {
+public:
+    consteval FindingId(const char* id) {
+        while (finding_kinds.at(rank_).id != id) ++rank_;
+    }
+
+    std::string_view text() const { return finding_kinds.at(rank_).id; }
+    Area area() const { return finding_kinds.at(rank_).area; }
+
+    auto operator<=>(const FindingId&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
+
+private:
+    std::size_t rank_ = 0;
+};
+
+}  // namespace whygpu

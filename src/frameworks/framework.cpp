@@ -1,0 +1,69 @@
+#include "frameworks/framework.hpp"
+
+#include <algorithm>
+
+#include "frameworks/pytorch.hpp"
+#include "frameworks/tensorflow.hpp"
+#include "util/lists.hpp"
+#include "util/path.hpp"
+
+namespace whygpu {
+namespace {
+
+/// The folder from which a process has loaded a package, which sys.path may have been changed to reach.
+std::optional<std::string> mapped_site(FileView& files, const Launch& launch, const std::string& package) {
+    for (const std::string& file : launch.mapped) {
+        for (const std::string& folder : {"/" + package + "/", "/" + package + "_core/"}) {
+            const auto at = file.rfind(folder);
+            if (at == std::string::npos) continue;
+            std::string site = file.substr(0, at);
+            if (!package_copies(files, {site}, package).empty()) return site;
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+const std::vector<FrameworkModel>& framework_models() {
+    static const std::vector<FrameworkModel> models{tensorflow_model(), pytorch_model()};
+    return models;
+}
+
+std::vector<Framework> find_frameworks(FileView& files, const Launch& launch,
+                                       const Environment& environment) {
+    std::vector<Framework> installed;
+    std::vector<Framework> running;
+    for (const FrameworkModel& model : framework_models()) {
+        Strings search_path = environment.search_path;
+        const auto site = mapped_site(files, launch, model.name);
+        if (site) search_path.insert(search_path.begin(), *site);
+
+        auto copies = collect(package_copies(files, search_path, model.name), [&](const std::string& folder) {
+            return model.inspect(files, environment, folder);
+        });
+        if (copies.empty()) continue;
+        (site ? running : installed).push_back({&model, copies.front(), {copies.begin() + 1, copies.end()}});
+    }
+    return running.empty() ? installed : running;
+}
+
+std::string Installation::site() const {
+    return path::parent(folder);
+}
+
+std::string Framework::title() const {
+    return installed.full_version.empty() ? model->title : model->title + (" " + installed.full_version);
+}
+
+const Library* LoadReport::find(std::string_view stem) const {
+    return first_where(libraries, [&](const Library& library) {
+        return library.is_needed() && before(before(library.name, ".so"), "-").substr(3) == stem;
+    });
+}
+
+const Library* LoadReport::named(std::string_view name) const {
+    return first_where(libraries, [&](const Library& library) { return library.name == name; });
+}
+
+}  // namespace whygpu

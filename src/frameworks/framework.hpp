@@ -1,0 +1,81 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "finding/message.hpp"
+#include "frameworks/library.hpp"
+#include "python/packages.hpp"
+
+namespace whygpu {
+
+/// One installed copy of a framework, as its own files describe it.
+struct Installation {
+    enum class Build { unknown, cpu, cuda, other_vendor };
+
+    std::string folder;
+    std::optional<Version> version;
+    std::string full_version;  ///< With any suffix, such as +cu124.
+    Build build = Build::unknown;
+    std::string build_source;  ///< The file that tells.
+    std::optional<Version> cuda;
+    std::optional<Version> cudnn;  ///< The oldest that it accepts.
+
+    /// Every package that claims these files, the one whose files are there first.
+    std::vector<Distribution> owners;
+    bool owners_differ = false;
+    std::vector<CondaPackage> conda;  ///< Empty unless conda installed it.
+
+    std::string site() const;
+};
+
+struct Problem {
+    LoadFailure failure;
+    Stage stage;
+};
+
+/// All that loading showed.
+struct LoadReport {
+    std::vector<Library> libraries;
+    std::vector<Problem> problems;
+    std::string kernels;  ///< The file with the framework's own GPU code.
+    Resolution nvml;
+    std::optional<Version> glibc;
+    Strings default_folders;
+
+    /// By stem, such as "cudnn": the main library, not a part.
+    const Library* find(std::string_view stem) const;
+    const Library* named(std::string_view name) const;
+};
+
+class Replay;
+
+/// What makes one framework differ from another. Each has a file, and is named in `framework_models`.
+struct FrameworkModel {
+    const char* name;   ///< As imported.
+    const char* title;  ///< As people write it.
+    Installation (*inspect)(FileView& files, const Environment& environment, const std::string& folder);
+    /// Opens what the framework would open, in its order.
+    void (*load)(Replay& replay, const Environment& environment, const Installation& installation);
+    /// Whether it passes over a GPU that is too old or too small, where others would fail on it.
+    bool skips_weak_gpus;
+};
+
+const std::vector<FrameworkModel>& framework_models();
+
+struct Framework {
+    const FrameworkModel* model;
+    Installation installed;              ///< The copy that `import` takes.
+    std::vector<Installation> shadowed;  ///< Those later on the search path.
+
+    bool is(std::string_view name) const { return name == model->name; }
+    bool uses_cuda() const { return installed.build == Installation::Build::cuda; }
+    /// "TensorFlow 2.4.1"
+    std::string title() const;
+};
+
+/// For a running process, only those that it has loaded, if it has loaded any.
+std::vector<Framework> find_frameworks(FileView& files, const Launch& launch, const Environment& environment);
+
+}  // namespace whygpu

@@ -1,0 +1,163 @@
+#include "frameworks/replay.hpp"
+
+#include <algorithm>
+
+#include "util/lists.hpp"
+#include "util/path.hpp"
+
+namespace whygpu {
+namespace {
+
+using Kind = LoadFailure::Kind;
+
+/// The driver's age is judged by its own answer, which says more than a missing entry point.
+bool is_driver_symbol(const UndefinedSymbol& symbol) {
+    const std::string& name = symbol.name;
+    return name.starts_with("nvml") ||
+           (name.size() > 2 && name.starts_with("cu") && name[2] >= 'A' && name[2] <= 'Z');
+}
+
+Library::Status status_of(const Resolution& resolution, bool loads) {
+    if (!resolution.unknown.empty()) return Library::Status::unknown;
+    if (resolution.via == Via::none) return Library::Status::missing;
+    return loads ? Library::Status::loads : Library::Status::unloadable;
+}
+
+}  // namespace
+
+Replay::Replay(FileView& files, const Host& host, const Launch& launch, const std::string& program,
+               Options options)
+    : files_(files),
+      options_(options),
+      process_(files, host, launch, program,
+               options.assume_driver ? Strings{libcuda_name, nvml_name} : Strings{}) {
+    note(process_.startup(), Stage::import);
+}
+
+Opening Replay::open(const std::string& name, ObjectId caller, Stage stage, OpenFlags flags) {
+    flags.press_on = stage == Stage::import;
+    Opening opening = process_.open(name, caller, flags);
+    note(opening, stage);
+    return opening;
+}
+
+Opening Replay::open_any(const Strings& names, std::size_t usual, ObjectId caller, Stage stage,
+                         OpenFlags flags) {
+    for (const std::string& name : names) {
+        if (Opening opening = process_.open(name, caller, flags); opening.ok()) {
+            note(opening, stage);
+            return opening;
+        }
+    }
+    return open(names.at(usual), caller, stage, flags);
+}
+
+void Replay::note(const Opening& opening, Stage stage) {
+    std::vector<LoadFailure> failures = opening.failures;
+    for (LoadFailure& failure : failures) std::erase_if(failure.symbols, is_driver_symbol);
+    std::erase_if(failures, [](const LoadFailure& it) {
+        return it.kind == Kind::symbol_missing && it.symbols.empty();
+    });
+
+    for (const Resolution& resolution : opening.resolutions) {
+        // A library that dlopen asked for shares the fate of its dependencies.
+        const bool is_root = &resolution == &opening.resolutions.front() && stage != Stage::import;
+        const auto concerns_it = [&](const LoadFailure& failure) {
+            return failure.kind != Kind::unknown && (is_root || failure.name == resolution.name);
+        };
+        note(resolution, std::ranges::none_of(failures, concerns_it), stage);
+    }
+    for (LoadFailure& failure : failures) note(std::move(failure), stage);
+}
+
+void Replay::note(LoadFailure failure, Stage stage) {
+    if (stage == Stage::optional) return;
+    failure.name = path::name(failure.name);
+    const auto is_same = [&](const Problem& it) {
+        return it.failure.kind == failure.kind && it.failure.name == failure.name;
+    };
+    if (std::ranges::none_of(report_.problems, is_same))
+        report_.problems.push_back({std::move(failure), stage});
+}
+
+void Replay::note(const Resolution& resolution, bool loads, Stage stage) {
+    const std::string name = path::name(resolution.name);
+    const LibraryKind* kind = library_kind(name);
+    if (kind == nullptr) return;
+
+    const Library::Status status = status_of(resolution, loads);
+    Library* known = first_where(report_.libraries, [&](const Library& it) { return it.name == name; });
+    if (known != nullptr) {
+        // The first real need decides. A preload counts only until then, or if it is what that need gets.
+        const bool replaces = !known->is_needed() && stage != Stage::optional;
+        known->stage = std::min(known->stage, stage);
+        if (!replaces) return;
+    }
+    Library library{kind, name, resolution, stage, status};
+    if (!resolution.path.empty()) {
+        library.path = files_.tidy(resolution.path);
+        library.real_path = files_.real(resolution.path);
+        library.identity = identify_library(files_, resolution.path);
+    }
+    (known != nullptr ? *known : report_.libraries.emplace_back()) = std::move(library);
+}
+
+void Replay::open_cudnn_parts() {
+    const Library* cudnn = report_.find("cudnn");
+    const auto main =
+        cudnn != nullptr && !cudnn->is_renamed() ? process_.loaded_as(cudnn->name) : std::nullopt;
+    const auto interface = main ? Version::parse(after(cudnn->name, ".so.")) : std::nullopt;
+    if (!main || !interface) return;
+
+    // cuDNN 9 tries its full version first, and the bare name last.
+    Strings suffixes{"." + std::to_string(interface->major)};
+    std::size_t usual = 0;
+    if (const auto version = cudnn->identity.version; version && interface->major >= 9) {
+        const Version full = Version::of(version->major, version->minor, version->patch);
+        suffixes = {"." + full.text, "." + full.series().text, suffixes.front(), ""};
+        usual = 2;
+    }
+    const auto open_part = [&](const std::string& part, ObjectId caller) {
+        const Strings names =
+            collect(suffixes, [&](const std::string& it) { return "libcudnn_" + part + ".so" + it; });
+        return open_any(names, usual, caller, Stage::first_use, {.lazy = true}).root;
+    };
+
+    const CudnnParts parts = cudnn_parts(interface->major);
+    const auto opened =
+        collect(parts.opened_by_main, [&](const std::string& part) { return open_part(part, *main); });
+    for (const std::string& part : parts.opened_by_first_part)
+        open_part(part, opened.front().value_or(*main));
+}
+
+std::optional<ObjectId> Replay::loaded(std::string_view name_prefix) const {
+    for (ObjectId id = 0; id < process_.object_count(); ++id) {
+        if (path::name(process_.object(id).path).starts_with(name_prefix)) return id;
+    }
+    return std::nullopt;
+}
+
+void Replay::find_kernels(const Strings& file_names) {
+    for (const std::string& name : file_names) {
+        const auto id = loaded(name);
+        if (!id || files_.gpu_code(process_.object(*id).real, CodeScan::typical).absent()) continue;
+        report_.kernels = process_.object(*id).real;
+        return;
+    }
+}
+
+LoadReport Replay::finish() && {
+    if (report_.named(libcuda_name) == nullptr) open(libcuda_name, Process::program, Stage::gpu_listing);
+    report_.nvml = process_.open(nvml_name, Process::program).resolutions.front();
+    report_.glibc = process_.glibc().version;
+    report_.default_folders = process_.glibc().default_folders;
+
+    // A part that was opened by its full version and is also needed by its SONAME is one library.
+    std::erase_if(report_.libraries, [](const Library& library) {
+        return library.kind->stem == "cudnn" && library.resolution.via == Via::loaded &&
+               !library.is_renamed();
+    });
+    return std::move(report_);
+}
+
+}  // namespace whygpu

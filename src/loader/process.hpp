@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "loader/search.hpp"
+#include "snapshot/launch.hpp"
+
+namespace whygpu {
+
+/// An index into a process's loaded objects.
+using ObjectId = std::size_t;
+
+struct OpenFlags {
+    bool global = false;  ///< RTLD_GLOBAL
+    bool lazy = false;    ///< RTLD_LAZY, in place of RTLD_NOW
+    /// Keeps what loaded even if the call fails, to learn what else would go wrong once that is mended.
+    bool press_on = false;
+};
+
+/// The outcome of one dlopen. The real loader stops at the first failure; this has them all.
+struct Opening {
+    std::optional<ObjectId> root;
+    std::vector<ObjectId> scope;          ///< The root and all that it needs, in look-up order.
+    std::vector<Resolution> resolutions;  ///< Of every name in the scope, and of those that failed.
+    std::vector<LoadFailure> failures;
+
+    bool ok() const { return failures.empty(); }
+};
+
+struct LoadedObject {
+    std::string path;  ///< As opened: $ORIGIN is its folder, not that of the real file.
+    std::string real;
+    const ElfSummary* elf;
+    std::uint64_t identity;
+    Resolution resolution;
+    Strings names;
+    std::optional<ObjectId> loader;  ///< Whose RPATH it inherits. What dlopen opens has none.
+    SearchPath run_path;
+    std::vector<std::optional<ObjectId>> dependencies;  ///< In step with `elf->needed`.
+    bool global = false;
+};
+
+/// glibc's dynamic loader, replayed over a view of the files. Nothing is run.
+class Process {
+public:
+    static constexpr ObjectId program = 0;
+
+    /// Starts the program, whose ELF summary must be sound. Names in `assumed` load without a file.
+    Process(FileView& files, const Host& host, const Launch& launch, const std::string& executable,
+            Strings assumed = {});
+
+    const Opening& startup() const { return startup_; }
+    const Glibc& glibc() const { return searcher_.glibc(); }
+    const LoadedObject& object(ObjectId id) const { return objects_[id]; }
+    std::size_t object_count() const { return objects_.size(); }
+
+    Opening open(const std::string& name, ObjectId caller, OpenFlags flags = {});
+
+    /// The object that a request for this name would get without a search.
+    std::optional<ObjectId> loaded_as(const std::string& name) const;
+
+private:
+    ObjectId add_object(Resolution resolution, std::optional<ObjectId> loader);
+    Resolution search(const std::string& name, ObjectId requester) const;
+    void prefer_mapped_file(Resolution& resolution) const;
+    std::optional<ObjectId> request(const std::string& name, ObjectId requester, bool inherits,
+                                    Opening& opening);
+    void load_dependencies(ObjectId first_new, Opening& opening);
+    void check_versions(ObjectId id, Opening& opening) const;
+    void check_symbols(ObjectId first_new, bool lazy, Opening& opening) const;
+    void finish(ObjectId first_new, OpenFlags flags, Opening& opening);
+
+    FileView& files_;
+    Searcher searcher_;
+    SearchPath library_path_;
+    SearchPath default_path_;
+    Strings mapped_;
+    Strings assumed_;
+    std::vector<LoadedObject> objects_;
+    Opening startup_;
+};
+
+}  // namespace whygpu

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <dlfcn.h>
+
+#include <functional>
+#include <initializer_list>
+#include <string>
+
+#include "snapshot/machine.hpp"
+
+/// Calls into NVIDIA's driver. They can hang or crash, so they are only ever made in a child process.
+namespace whygpu::nvidia {
+
+/// Hands the report so far to the parent, which then knows where a hang or a crash happened.
+using Progress = std::function<void(const DriverReport&)>;
+
+/// A driver library, and the report on it. It is never closed: the process is about to end.
+class Library {
+public:
+    /// What a call gives when the driver is too old to have the function.
+    static constexpr int no_such_function = -1;
+
+    Library(const std::string& path, Progress progress) : progress_(std::move(progress)) {
+        announce("dlopen");
+        handle_ = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+        if (handle_ == nullptr) give_up(::dlerror());
+    }
+
+    bool loaded() const { return handle_ != nullptr; }
+    DriverReport& report() { return report_; }
+
+    void announce(const char* call) {
+        report_.last_call = call;
+        progress_(report_);
+    }
+
+    void give_up(const std::string& reason) {
+        report_.end = DriverReport::End::not_loaded;
+        report_.detail = reason;
+    }
+
+    /// Calls the first of the names that exists. Headers hide such versions behind macros; dlsym does not.
+    /// The arguments' types make the declaration, so each must be exactly the function's own.
+    template <class... Arguments>
+    int call(std::initializer_list<const char*> names, Arguments... arguments) const {
+        for (const char* name : names) {
+            if (void* function = ::dlsym(handle_, name))
+                return reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
+        }
+        return no_such_function;
+    }
+
+private:
+    Progress progress_;
+    DriverReport report_;
+    void* handle_ = nullptr;
+};
+
+/// Lists the GPUs through libcuda. Creates no context, so it takes no GPU memory.
+DriverReport ask_cuda(const std::string& path, const Progress& progress);
+
+/// Lists the GPUs through NVML, as nvidia-smi does.
+DriverReport ask_nvml(const std::string& path, const Progress& progress);
+
+constexpr int max_gpus = 256;
+
+}  // namespace whygpu::nvidia

@@ -1,0 +1,111 @@
+#include "os/child.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+
+#include "os/file.hpp"
+#include "util/text.hpp"
+
+namespace whygpu::os {
+namespace {
+
+// An empty line ends the reports. Waiting for the exit instead would add the driver's slow teardown.
+constexpr std::string_view end_mark = "\n\n";
+constexpr std::size_t report_limit = std::size_t{16} << 20U;
+
+void detach_from_terminal() {
+    // NVIDIA's stub prints to stdout, and a child stuck in the kernel must not hold the user's pipe open.
+    const int null = ::open("/dev/null", O_RDWR);
+    for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (::dup2(null, fd) < 0) ::close(fd);
+    }
+}
+
+void die_quietly() {
+    const rlimit no_core{0, 0};
+    ::setrlimit(RLIMIT_CORE, &no_core);
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (const int number : {SIGSEGV, SIGBUS, SIGABRT}) std::signal(number, SIG_DFL);
+}
+
+[[noreturn]] void run_and_exit(const std::function<void(const Child::Report&)>& work, int pipe) noexcept {
+    // Moved out of the way, in case the program was started with a standard stream closed.
+    const int fd = ::fcntl(pipe, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    detach_from_terminal();
+    die_quietly();
+    work([fd](std::string_view line) { write_all(fd, std::string(line) + "\n"); });
+    write_all(fd, end_mark);
+    ::_exit(0);
+}
+
+std::string last_whole_line(std::string_view text) {
+    const Strings lines = words(text.substr(0, text.rfind('\n') + 1), "\n");
+    return lines.empty() ? std::string() : lines.back();
+}
+
+int milliseconds_until(Deadline deadline) {
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+    return std::max(0, static_cast<int>(left.count()));
+}
+
+/// How a child that closed its pipe ended. It may be stuck on its way out, so the wait is bounded.
+std::string cause_of_death(pid_t& pid, Deadline deadline) {
+    int status = 0;
+    while (::waitpid(pid, &status, WNOHANG) == 0) {
+        if (milliseconds_until(deadline) == 0) return "closed its pipe";
+        ::poll(nullptr, 0, 1);
+    }
+    pid = -1;
+    return WIFSIGNALED(status) ? ::strsignal(WTERMSIG(status))
+                               : "exit status " + std::to_string(WEXITSTATUS(status));
+}
+
+}  // namespace
+
+Child::Child(const std::function<void(const Report&)>& work) {
+    std::array<int, 2> ends{-1, -1};
+    if (::pipe2(ends.data(), O_CLOEXEC) == 0) pid_ = ::fork();
+    if (pid_ < 0) start_error_ = last_error().message();
+    if (pid_ == 0) run_and_exit(work, ends[1]);
+    pipe_ = Descriptor(ends[0]);
+    const Descriptor write_end(ends[1]);
+}
+
+Child::~Child() {
+    if (pid_ <= 0) return;
+    // A process stuck inside a driver ignores even this, so it is not waited for.
+    ::kill(pid_, SIGKILL);
+    ::waitpid(pid_, nullptr, WNOHANG);
+}
+
+Child::Outcome Child::wait(Deadline deadline) {
+    if (pid_ < 0) return {Outcome::End::not_started, {}, start_error_};
+
+    std::string received;
+    std::array<char, 4096> buffer{};
+    while (!received.ends_with(end_mark)) {
+        pollfd readable{pipe_.get(), POLLIN, 0};
+        const int ready = ::poll(&readable, 1, milliseconds_until(deadline));
+        if (ready < 0 && errno == EINTR) continue;
+        if (ready <= 0 || received.size() > report_limit) {
+            return {Outcome::End::timed_out, last_whole_line(received), {}};
+        }
+        const ssize_t count = ::read(pipe_.get(), buffer.data(), buffer.size());
+        if (count <= 0)
+            return {Outcome::End::crashed, last_whole_line(received), cause_of_death(pid_, deadline)};
+        received.append(buffer.data(), static_cast<std::size_t>(count));
+    }
+    return {Outcome::End::finished, last_whole_line(received), {}};
+}
+
+}  // namespace whygpu::os

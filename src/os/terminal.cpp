@@ -1,0 +1,31 @@
+#include "os/terminal.hpp"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <string_view>
+
+#include "util/text.hpp"
+
+namespace whygpu::os {
+namespace {
+
+std::string_view variable(const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
+}
+
+}  // namespace
+
+bool terminal_wants_colour() {
+    return ::isatty(STDOUT_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+}
+
+std::optional<std::size_t> terminal_columns() {
+    if (const auto columns = parse_number<std::size_t>(variable("COLUMNS")); columns > 0U) return columns;
+    if (winsize size{}; ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) return size.ws_col;
+    return std::nullopt;
+}
+
+}  // namespace whygpu::os

@@ -1,0 +1,83 @@
+#include "plan/restore.hpp"
+
+#include "plan/commands.hpp"
+#include "util/lists.hpp"
+#include "util/path.hpp"
+
+namespace whygpu::plan {
+namespace {
+
+std::optional<std::string> damaged_wheel(const FrameworkSubject& subject, const std::string& name) {
+    const LibraryKind* kind = library_kind(name);
+    if (kind == nullptr) return std::nullopt;
+    const std::string site = subject.installed().site();
+    const std::string flavour = "_cu" + std::to_string(subject.installed().cuda.value_or(Version{}).major);
+    std::vector<Distribution> wheels = distributions_in(subject.files, site, "nvidia_" + kind->wheel);
+    append(wheels, distributions_in(subject.files, site, "nvidia_" + kind->wheel + flavour));
+
+    for (const Distribution& wheel : wheels) {
+        for (const std::string& row :
+             subject.files.lines(wheel.metadata + "/RECORD", "/" + name + ",").or_empty()) {
+            const Resolved file = subject.files.resolve(path::join(site, before(row, ",")));
+            const auto size = parse_number<std::uint64_t>(split(row, ",").back());
+            if (file.node == nullptr || (size && file.node->size != *size)) return wheel.requirement();
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<std::string> damaged_conda_package(const FrameworkSubject& subject, const std::string& name) {
+    const std::string& prefix = subject.python().base_prefix;
+    const bool is_nvidias = library_kind(name) != nullptr;
+    const auto& elf = subject.files.elf(prefix + "/lib/" + name);
+    const bool is_sound = elf.present() && elf->defect == ElfSummary::Defect::none &&
+                          (!is_nvidias || name.starts_with(elf->soname));
+    if (is_sound) return std::nullopt;
+
+    // Reading every record takes time, so for NVIDIA's libraries only the likely ones are read.
+    for (const std::string& glob : is_nvidias ? Strings{"cu*", "libcu*", "nccl", "libnv*"} : Strings{"*"}) {
+        for (const CondaPackage& package : conda_packages(subject.files, prefix, glob)) {
+            const auto& claims =
+                subject.files.lines(package.record, "\"lib/" + name + "\"", LineFilter::containing_early);
+            if (!claims.or_empty().empty()) return package.name + "=" + package.version + "=" + package.build;
+        }
+    }
+    return std::nullopt;
+}
+
+bool is_part_of_framework(const FrameworkSubject& subject, const std::string& name) {
+    if (name.starts_with('_') || name.starts_with("libc10") || has_text(name, subject.framework.model->name))
+        return true;
+    const Installation& it = subject.installed();
+    return !it.owners.empty() && recorded_size(subject.files, it.owners.front(), "/" + name).has_value();
+}
+
+}  // namespace
+
+std::optional<Fix> restore_from_packages(const FrameworkSubject& subject, const Strings& names) {
+    Strings wheels;
+    Strings conda;
+    Fix fix{"fix.restore"};
+    for (const std::string& name : names) {
+        if (const auto wheel = damaged_wheel(subject, name)) {
+            add_once(wheels, *wheel);
+        } else if (is_part_of_framework(subject, name)) {
+            fix.commands = command::reinstall_framework(subject);
+        } else if (const auto package = damaged_conda_package(subject, name)) {
+            add_once(conda, *package);
+        } else {
+            return std::nullopt;
+        }
+    }
+    if (!wheels.empty()) {
+        wheels.insert(wheels.begin(), {"--force-reinstall", "--no-deps"});
+        fix.commands.push_back(command::pip(subject, "install", wheels));
+    }
+    if (!conda.empty()) {
+        conda.insert(conda.begin(), "--force-reinstall");
+        fix.commands.push_back(command::conda(subject, "install", subject.python().base_prefix, conda));
+    }
+    return fix;
+}
+
+}  // namespace whygpu::plan

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "probe/live_driver.hpp"
+#include "snapshot/launch.hpp"
+#include "util/result.hpp"
+
+namespace whygpu {
+
+/// What /proc shows of a process.
+struct RunningProcess {
+    Variables variables;  ///< All of them, as they were when it started.
+    std::string folder;
+    std::string executable;
+    std::string started_as;  ///< argv[0], which alone tells a venv's Python from the one it links to.
+    Strings mapped;
+    std::string root;  ///< Empty unless it sees other files than we do, as in a container.
+    Owner owner;
+};
+
+Result<RunningProcess> read_process(int pid);
+
+Variables own_variables();
+std::string own_folder();
+
+}  // namespace whygpu

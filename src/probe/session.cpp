@@ -1,0 +1,71 @@
+#include "probe/session.hpp"
+
+#include <array>
+#include <ctime>
+
+#include "os/file.hpp"
+#include "probe/host.hpp"
+#include "probe/live_files.hpp"
+#include "snapshot/codec.hpp"
+
+namespace whygpu {
+namespace {
+
+std::string now_in_utc() {
+    const std::time_t now = std::time(nullptr);
+    std::tm parts{};
+    std::array<char, 32> text{};
+    return {text.data(),
+            std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", ::gmtime_r(&now, &parts))};
+}
+
+Result<std::unique_ptr<Session>> open_stored(const std::string& file) {
+    const auto text = os::read_input(file, max_snapshot_size);
+    if (!text && text.error() == std::errc::file_too_large) {
+        return failure(file + " is no snapshot: it is larger than " +
+                       std::to_string(max_snapshot_size >> 20U) + " MiB");
+    }
+    if (!text) return failure(file + ": " + text.error().message());
+    auto snapshot = decode_snapshot(*text);
+    if (!snapshot) return failure("cannot read the snapshot " + file + ": " + snapshot.error());
+    return std::make_unique<Session>(std::move(*snapshot));
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Session>> Session::open(const Target& target, const ProbeOptions& options) {
+    if (target.snapshot) return open_stored(*target.snapshot);
+
+    LiveDriver::Settings settings{options.root, std::chrono::seconds(options.timeout_seconds),
+                                  !options.no_driver_calls};
+    std::optional<RunningProcess> process;
+    if (target.pid) {
+        auto found = read_process(*target.pid);
+        if (!found) return failure(found.error());
+        process = std::move(*found);
+        settings.root = process->root;
+        settings.variables = process->variables;
+        settings.owner = process->owner;
+    }
+
+    // Finding the target reads activation hooks, which may hold secrets, so it gets a record that is thrown
+    // away.
+    auto files = std::make_unique<LiveFiles>(settings.root);
+    FileRecord scratch;
+    FileView view(scratch, files.get());
+    const Launch shell{.variables = own_variables(), .folder = options.root.empty() ? own_folder() : "/"};
+    auto launches = process && target.pid ? std::vector{launch_of(*target.pid, *process, view)}
+                                          : launches_for(target, view, shell);
+    if (!launches) return failure(launches.error());
+    for (Launch& launch : *launches) launch.variables = allowed_only(std::move(launch.variables));
+
+    Snapshot snapshot{
+        .written_by = "whygpu " WHYGPU_VERSION,
+        .taken = now_in_utc(),
+        .host = probe_host(settings.root, "/proc/" + (target.pid ? std::to_string(*target.pid) : "self")),
+        .launches = std::move(*launches)};
+    return std::make_unique<Session>(std::move(snapshot), std::move(files),
+                                     std::make_unique<LiveDriver>(std::move(settings)));
+}
+
+}  // namespace whygpu

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "snapshot/file_view.hpp"
+#include "snapshot/launch.hpp"
+
+namespace whygpu {
+
+/// Changes the launch as activating the environment would: PATH, and what conda's hooks export.
+/// Hooks are read, never run. One that sets the library path in any but a plain way is noted as unread.
+void activate(FileView& files, const std::string& prefix, Launch& launch);
+
+}  // namespace whygpu

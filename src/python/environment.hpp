@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+
+#include <tl/expected.hpp>
+
+#include "finding/message.hpp"
+#include "snapshot/file_view.hpp"
+#include "snapshot/launch.hpp"
+
+namespace whygpu {
+
+/// What a Python would find on starting, worked out as CPython's own start-up does, without running it.
+struct Environment {
+    enum class Kind { system, conda, venv, uv, pyenv };
+    Kind kind = Kind::system;
+    std::string python;  ///< As it is run, past any pyenv shim.
+    Version version;
+    std::string prefix;       ///< sys.prefix
+    std::string base_prefix;  ///< Where the standard library is.
+    std::string stdlib;
+    std::string user_site;  ///< Empty when it is turned off.
+    Strings search_path;    ///< The folders of sys.path in which packages can be, in order.
+
+    bool is_virtual() const { return kind == Kind::venv || kind == Kind::uv; }
+};
+
+tl::expected<Environment, Message> read_environment(FileView& files, const Launch& launch);
+
+/// The first executable file of that name on PATH. Empty when there is none.
+std::string find_program(FileView& files, const Launch& launch, const std::string& name);
+
+/// `python` as the shell would find it, or else `python3`.
+std::string default_python(FileView& files, const Launch& launch);
+
+}  // namespace whygpu

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "python/environment.hpp"
+
+namespace whygpu {
+
+/// Fills in `search_path` and `user_site` as the `site` module would, with Debian's and Red Hat's patches.
+void add_search_path(FileView& files, const Launch& launch, bool sees_base_packages,
+                     Environment& environment);
+
+}  // namespace whygpu

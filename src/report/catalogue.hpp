@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "finding/finding.hpp"
+
+namespace whygpu {
+
+/// The message in words. Values are inserted as they are, so the result still needs `printable`.
+std::string render(const Message& message);
+
+/// The words that JSON uses, which never change with the language.
+const char* name_of(Severity severity);
+const char* name_of(Verdict verdict);
+
+}  // namespace whygpu

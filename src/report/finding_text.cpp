@@ -1,0 +1,62 @@
+#include "report/finding_text.hpp"
+
+#include <algorithm>
+
+#include "report/catalogue.hpp"
+
+namespace whygpu {
+namespace {
+
+constexpr std::size_t brief_evidence = 7;
+constexpr std::size_t brief_consequences = 3;
+constexpr std::size_t brief_fixes = 2;
+
+Span label_of(const Finding& finding) {
+    const std::string id = "[" + std::string(finding.id.text()) + "]: ";
+    switch (finding.severity) {
+        case Severity::error: return {render("report.error") + id, Tone::bad};
+        case Severity::warning: return {render("report.warning") + id, Tone::warning};
+        case Severity::note: break;
+    }
+    return {render("report.note") + id, Tone::strong};
+}
+
+bool write_some(Page& page, const Messages& messages, std::size_t brief, const std::string& lead) {
+    const std::size_t shown = page.style().verbose ? messages.size() : std::min(messages.size(), brief);
+    for (std::size_t i = 0; i < shown; ++i) page.paragraph(2, {{lead, Tone::strong}, {render(messages[i])}});
+    if (shown == messages.size()) return false;
+    page.paragraph(2, {{render({"report.omitted", {{"count", messages.size() - shown}}}), Tone::faint}});
+    return true;
+}
+
+Message lead_of(const Fix& fix, bool is_first) {
+    if (fix.needs_root) return "report.fix_as_root";
+    return is_first ? "report.fix" : "report.or";
+}
+
+}  // namespace
+
+void write_finding_line(Page& page, std::size_t indent, const Finding& finding) {
+    page.paragraph(
+        indent, {label_of(finding), {render(finding.summary), indent == 0 ? Tone::strong : Tone::plain}}, 4);
+}
+
+bool write_finding(Page& page, const Finding& finding) {
+    write_finding_line(page, 0, finding);
+    bool shortened = write_some(page, finding.evidence, brief_evidence, "");
+    shortened |= write_some(page, finding.consequences, brief_consequences, render("report.so"));
+    page.gap();
+
+    std::size_t own_fixes = 0;
+    for (const Fix& fix : finding.fixes) {
+        if (!fix.needs_root && ++own_fixes > brief_fixes && !page.style().verbose) {
+            shortened = true;
+            continue;
+        }
+        page.paragraph(2, {{render(lead_of(fix, own_fixes == 1)), Tone::strong}, {render(fix.summary)}});
+        for (const std::string& command : fix.commands) page.command(6, command);
+    }
+    return shortened;
+}
+
+}  // namespace whygpu

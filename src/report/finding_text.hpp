@@ -1,0 +1,14 @@
+#pragma once
+
+#include "finding/finding.hpp"
+#include "report/page.hpp"
+
+namespace whygpu {
+
+/// "error[library-missing]: TensorFlow cannot find libcusolver.so.10"
+void write_finding_line(Page& page, std::size_t indent, const Finding& finding);
+
+/// The line, the evidence, the consequences and the fixes. Returns whether anything was left out for room.
+bool write_finding(Page& page, const Finding& finding);
+
+}  // namespace whygpu

@@ -1,0 +1,72 @@
+#include "report/page.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <utility>
+
+#include "util/escape.hpp"
+#include "util/unicode.hpp"
+
+namespace whygpu {
+
+void Page::paint(std::string_view text, Tone tone) {
+    static constexpr std::array codes{"", "1", "2", "1;32", "1;33", "1;31", "36"};
+    if (!style_.colour || tone == Tone::plain || text.empty()) {
+        text_ += text;
+        return;
+    }
+    text_.append("\x1b[")
+        .append(codes.at(static_cast<std::size_t>(tone)))
+        .append("m")
+        .append(text)
+        .append("\x1b[0m");
+}
+
+void Page::paragraph(std::size_t indent, const std::vector<Span>& spans, std::size_t hanging) {
+    const std::size_t columns = style_.columns.value_or(SIZE_MAX);
+    const std::size_t margin = std::min(indent + hanging, columns / 3);
+    std::size_t column = indent;
+    std::size_t spaces = 0;
+    bool line_has_text = false;
+    text_.append(indent, ' ');
+    for (const Span& span : spans) {
+        const std::string safe = printable(span.text);
+        std::string run;
+        for (std::string_view rest = safe; !rest.empty();) {
+            const std::string_view word = rest.substr(0, rest.find(' '));
+            rest.remove_prefix(std::max<std::size_t>(word.size(), 1));
+            if (word.empty()) {
+                ++spaces;
+                continue;
+            }
+            if (line_has_text && spaces > 0 && column + spaces + display_width(word) > columns) {
+                paint(std::exchange(run, {}), span.tone);
+                text_.append("\n").append(margin, ' ');
+                column = margin;
+                spaces = 0;
+            }
+            run.append(spaces, ' ').append(word);
+            column += std::exchange(spaces, 0) + display_width(word);
+            line_has_text = true;
+        }
+        paint(run, span.tone);
+    }
+    text_ += '\n';
+}
+
+void Page::command(std::size_t indent, std::string_view text) {
+    text_.append(indent, ' ');
+    paint(printable(text), Tone::command);
+    text_ += '\n';
+}
+
+void Page::gap() {
+    if (!text_.empty() && !text_.ends_with("\n\n")) text_ += '\n';
+}
+
+std::string padded(std::string text, std::size_t width) {
+    return text.append(width - std::min(width, display_width(printable(text))), ' ');
+}
+
+}  // namespace whygpu

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace whygpu {
+
+struct Style {
+    bool colour = false;
+    std::optional<std::size_t> columns;  ///< None for a pipe, where lines are left whole.
+    bool verbose = false;
+};
+
+enum class Tone { plain, strong, faint, good, warning, bad, command };
+
+struct Span {
+    std::string text;
+    Tone tone = Tone::plain;
+};
+
+/// Builds terminal output. All text passes through `printable` here, so nothing from outside can steer
+/// the terminal.
+class Page {
+public:
+    explicit Page(Style style) : style_(style) {}
+
+    const Style& style() const { return style_; }
+
+    /// Wraps at spaces; later lines are indented by `hanging` more.
+    void paragraph(std::size_t indent, const std::vector<Span>& spans, std::size_t hanging = 2);
+    /// Never wrapped, so that it can be pasted.
+    void command(std::size_t indent, std::string_view text);
+    /// One blank line, and none at the top.
+    void gap();
+
+    std::string take() && { return std::move(text_); }
+
+private:
+    void paint(std::string_view text, Tone tone);
+
+    Style style_;
+    std::string text_;
+};
+
+/// Pads with spaces to a display width.
+std::string padded(std::string text, std::size_t width);
+
+}  // namespace whygpu

@@ -1,0 +1,166 @@
+#include "report/status_rows.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "report/catalogue.hpp"
+#include "util/lists.hpp"
+#include "util/path.hpp"
+
+namespace whygpu {
+namespace {
+
+using Concern = std::function<bool(const Finding&)>;
+
+void write_row(Page& page, const Case& it, const Message& title, const Message& text, bool known,
+               const Concern& concerns) {
+    constexpr std::size_t mark_width = 6;
+    constexpr std::size_t title_width = 8;
+    const Finding* worst = first_where(
+        it.findings.all(), [&](const Finding& f) { return f.severity != Severity::note && concerns(f); });
+    Span mark = known ? Span{render("row.ok"), Tone::good} : Span{render("row.unknown"), Tone::warning};
+    if (worst != nullptr) {
+        mark = worst->severity == Severity::error ? Span{render("row.fail"), Tone::bad}
+                                                  : Span{render("row.warn"), Tone::warning};
+    }
+    mark.text = padded(mark.text, mark_width);
+    page.paragraph(2, {mark, {padded(render(title), title_width)}, {render(text)}}, mark_width + title_width);
+}
+
+Concern in_area(Area area) {
+    return [area](const Finding& finding) { return finding.id.area() == area; };
+}
+
+Message gpus_text(const Hardware& hardware) {
+    const Strings models = count_by_model(hardware.gpus);
+    if (models.empty()) return hardware.described ? "row.not_given" : "row.none";
+    Strings capabilities;
+    for (const Gpu& gpu : hardware.gpus) {
+        if (gpu.capability) add_once(capabilities, gpu.capability->text);
+    }
+    const Message all = capabilities.empty()
+                            ? Message("report.text", {{"text", models}})
+                            : Message("row.gpus", {{"models", models}, {"capabilities", capabilities}});
+    const std::size_t visible = hardware.visible().size();
+    if (!hardware.driver_works() || visible == hardware.gpus.size()) return all;
+    return {"row.gpus_hidden", {{"gpus", all}, {"visible", visible}, {"count", hardware.gpus.size()}}};
+}
+
+Message driver_text(const Case& it) {
+    const Hardware& hardware = it.hardware;
+    if (!hardware.described && !hardware.driver_works() && hardware.answer.cuda.present()) {
+        return hardware.driver ? Message("row.driver_unusable", {{"version", *hardware.driver}})
+                               : Message("row.driver_silent");
+    }
+    if (!hardware.cuda_level) return hardware.described ? "row.not_given" : "row.none";
+
+    const Message::Value level("level", *hardware.cuda_level);
+    Message text = hardware.driver ? Message("row.driver_level", {{"version", *hardware.driver}, level})
+                                   : Message("row.driver_level_only", {level});
+    if (hardware.driver_works() && hardware.driver && hardware.module &&
+        *hardware.driver > *hardware.module) {
+        text = {"row.driver_forward", {{"driver", text}, {"module", *hardware.module}}};
+    }
+    const auto cuda = it.framework ? it.framework->installed.cuda : std::nullopt;
+    if (cuda && *cuda > *hardware.cuda_level && hardware.may_run(*cuda))
+        text = {"row.driver_minor", {{"driver", text}, {"cuda", *cuda}}};
+    return text;
+}
+
+Message build_text(const Case& it, const Installation& installed) {
+    if (installed.build == Installation::Build::unknown) return "row.build_unknown";
+    if (installed.build != Installation::Build::cuda) return "row.build_cpu";
+    const Message::Value cuda("cuda", installed.cuda ? installed.cuda->text : "?");
+    // Machine code, and only the PTX that reaches furthest.
+    Strings shown = it.architectures;
+    std::erase_if(shown, [&](const std::string& name) {
+        return name.starts_with("compute_") && name != it.architectures.back();
+    });
+    return shown.empty() ? Message("row.build_cuda", {cuda})
+                         : Message("row.build_code", {cuda, {"architectures", join(shown, " ")}});
+}
+
+/// NVIDIA's wheels each have a folder, which are one place to the user.
+std::string folder_of(const Library& library, const Case& it) {
+    std::string folder = path::parent(library.path);
+    if (has_text(folder, "-packages/nvidia/"))
+        folder = std::string(before(folder, "-packages/nvidia/")) + "-packages/nvidia";
+    return abbreviated(folder, it.launch);
+}
+
+bool is_cudnn(const std::string& name) {
+    return name.starts_with("libcudnn");
+}
+
+void write_library_rows(Page& page, const Case& it) {
+    std::size_t count = 0;
+    std::size_t found = 0;
+    bool known = true;
+    Strings folders;
+    for (const Library& library : it.loads.libraries) {
+        if (!library.is_needed() || library.kind->is_driver() || is_cudnn(library.name)) continue;
+        ++count;
+        known &= library.status == Library::Status::loads;
+        if (library.path.empty()) continue;
+        ++found;
+        add_once(folders, folder_of(library, it));
+    }
+    const auto concerns = [](bool cudnn) {
+        return [cudnn](const Finding& finding) {
+            const auto counts = [&](const std::string& name) {
+                return is_cudnn(name) == cudnn && !name.starts_with("libcuda.");
+            };
+            return std::ranges::any_of(finding.libraries, counts);
+        };
+    };
+    if (count > 0) {
+        write_row(page, it, "row.cuda",
+                  found == 0 ? Message("row.libraries_none", {{"count", count}})
+                             : Message("row.libraries_in",
+                                       {{"found", found}, {"count", count}, {"folders", folders}}),
+                  known, concerns(false));
+    }
+
+    const Library* cudnn = it.loads.find("cudnn");
+    if (cudnn == nullptr) return;
+    Message text = "row.none";
+    if (!cudnn->path.empty()) {
+        const Message::Value version("version",
+                                     cudnn->identity.version ? cudnn->identity.version->text : cudnn->name);
+        const Message::Value folder("folder", folder_of(*cudnn, it));
+        const auto& cuda = cudnn->identity.built_for_cuda;
+        text = cuda ? Message("row.cudnn_for", {version, {"cuda", *cuda}, folder})
+                    : Message("row.cudnn_in", {version, folder});
+    }
+    write_row(page, it, "row.cudnn", text, cudnn->status == Library::Status::loads, concerns(true));
+}
+
+}  // namespace
+
+void write_machine_rows(Page& page, const Case& it) {
+    const Hardware& hardware = it.hardware;
+    write_row(page, it, "row.gpu", gpus_text(hardware), !hardware.gpus.empty(), in_area(Area::gpu));
+    const bool has_none = contains(it.findings.all(), FindingId("no-gpu"), &Finding::id);
+    if (has_none && !hardware.cuda_level) return;
+    write_row(page, it, "row.driver", driver_text(it),
+              hardware.described ? hardware.cuda_level.has_value() : hardware.driver_works(),
+              in_area(Area::driver));
+}
+
+void write_framework_rows(Page& page, const Case& it) {
+    if (!it.framework) return;
+    const Installation& installed = it.framework->installed;
+    write_row(page, it, "row.build", build_text(it, installed),
+              installed.build != Installation::Build::unknown, [](const Finding& finding) {
+                  return finding.id.area() == Area::build || finding.id.area() == Area::gpu_code;
+              });
+    write_library_rows(page, it);
+}
+
+std::string abbreviated(const std::string& path, const Launch& launch) {
+    const std::string home = launch.variable_or_empty("HOME");
+    const bool is_inside = home.size() > 1 && !home.ends_with('/') && path::is_within(path, home);
+    return is_inside ? "~" + path.substr(home.size()) : path;
+}
+
+}  // namespace whygpu

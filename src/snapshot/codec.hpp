@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "snapshot/snapshot.hpp"
+#include "util/result.hpp"
+
+namespace whygpu {
+
+/// Raised when older releases could misread a snapshot. New fields need no new number.
+constexpr int snapshot_format = 1;
+constexpr std::size_t max_snapshot_size = std::size_t{64} << 20U;
+constexpr int max_snapshot_nesting = 32;
+
+/// Applied to every string that came from the machine.
+using Rewrite = std::function<std::string(std::string_view)>;
+
+std::string encode_snapshot(const Snapshot& snapshot, const Rewrite& rewrite = {});
+Result<Snapshot> decode_snapshot(std::string_view text);
+
+/// Single lines, for a child process's pipe.
+std::string encode_line(const DriverReport& report);
+std::string encode_line(const Host& host);
+bool decode_line(std::string_view line, DriverReport& report);
+bool decode_line(std::string_view line, Host& host);
+
+}  // namespace whygpu

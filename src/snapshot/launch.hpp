@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "util/text.hpp"
+
+namespace whygpu {
+
+using Variables = std::map<std::string, std::string, std::less<>>;
+
+/// Only the variables that bear on a diagnosis. The others may hold secrets, and never reach a snapshot.
+Variables allowed_only(Variables variables);
+
+/// One way of starting Python: everything outside the file system that decides what it loads.
+struct Launch {
+    std::string python;  ///< As it would be run, links not followed. Empty when there is none.
+    Variables variables;
+    std::string folder = "/";
+    std::optional<int> pid;  ///< Of a running process.
+    Strings mapped;          ///< The libraries that this process has loaded.
+    Strings unread_hooks;    ///< Activation scripts that change the library path in ways we cannot follow.
+
+    std::optional<std::string> variable(std::string_view name) const;
+    std::string variable_or_empty(std::string_view name) const { return variable(name).value_or(""); }
+    /// A colon-separated variable as absolute folders. As in the shell, an empty entry is the current one.
+    Strings folders_in(std::string_view name) const;
+};
+
+}  // namespace whygpu

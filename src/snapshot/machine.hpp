@@ -1,0 +1,89 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "snapshot/files.hpp"
+
+namespace whygpu {
+
+/// An NVIDIA display or 3D controller on the PCI bus.
+struct PciCard {
+    std::string bus_id;     ///< As in /sys: 0000:3b:00.0.
+    std::string device_id;  ///< Four hex digits.
+    std::string name;       ///< From the system's pci.ids, when it has one.
+    std::string driver;     ///< nvidia, nouveau, vfio-pci, or empty.
+};
+
+/// What the driver, NVML or the kernel module says about one GPU. Each knows a different part.
+struct GpuReport {
+    std::string name;
+    std::string bus_id;
+    std::string uuid;
+    std::string capability;
+    std::optional<int> multiprocessors;
+    std::optional<int> compute_mode;
+    bool has_processes = false;
+    int error = 0;
+};
+
+struct KernelModule {
+    std::string version;
+    std::vector<GpuReport> gpus;
+};
+
+struct Host {
+    std::string kernel;
+    int cpu_level = 1;                 ///< x86-64-vN, which selects glibc-hwcaps folders.
+    Strings legacy_hwcaps;             ///< The folders that glibc before 2.37 combines instead.
+    bool may_administer = false;       ///< CAP_SYS_ADMIN.
+    bool may_monitor = false;          ///< CAP_PERFMON.
+    Fact<std::vector<PciCard>> cards;  ///< Present and empty when the bus was read and has none.
+    Fact<KernelModule> module;
+};
+
+/// What libcuda or NVML answered in a child process.
+struct DriverReport {
+    enum class End { finished, not_loaded, timed_out, crashed };
+    End end = End::finished;
+    std::string last_call;
+    std::string detail;       ///< dlerror, the signal of a crash, or the seconds waited.
+    std::optional<int> init;  ///< What cuInit or nvmlInit returned.
+    std::optional<int> cuda_level;
+    std::string version;
+    std::vector<GpuReport> gpus;
+
+    bool works() const { return end == End::finished && init == 0 && !gpus.empty(); }
+};
+
+/// Which libraries to call, and the two variables that change their answer.
+struct DriverQuestion {
+    std::string libcuda;
+    std::string nvml;
+    std::optional<std::string> visible_devices;
+    std::optional<std::string> device_order;
+
+    bool operator==(const DriverQuestion&) const = default;
+};
+
+struct DriverAnswer {
+    DriverQuestion question;
+    Fact<DriverReport> cuda;
+    Fact<DriverReport>
+        cuda_unrestricted;  ///< Without CUDA_VISIBLE_DEVICES; asked only when that hid something.
+    Fact<DriverReport> nvml;
+};
+
+class DriverSource {
+public:
+    DriverSource() = default;
+    DriverSource(const DriverSource&) = delete;
+    DriverSource& operator=(const DriverSource&) = delete;
+    virtual ~DriverSource() = default;
+
+    virtual DriverAnswer ask(const DriverQuestion& question) = 0;
+};
+
+}  // namespace whygpu

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frameworks/framework.hpp"
+#include "snapshot/snapshot.hpp"
+#include "stack/visible_devices.hpp"
+
+namespace whygpu {
+
+struct Gpu {
+    std::string name;
+    std::string bus_id;
+    std::string uuid;
+    std::optional<Version> capability;
+    std::optional<int> multiprocessors;
+    std::optional<int> compute_mode;
+    std::optional<std::size_t> cuda_index;  ///< As the program numbers it.
+    std::optional<std::size_t> smi_index;
+    bool has_processes = false;
+    bool lost = false;
+};
+
+/// A machine that the user names instead of this one, as on a login node.
+struct DescribedMachine {
+    std::vector<Gpu> gpus;
+    std::optional<Version> driver;
+    std::optional<Version> cuda_level;
+};
+
+/// The GPUs and the driver, pieced together from libcuda, NVML, the kernel module and the PCI bus.
+struct Hardware {
+    bool described = false;
+    std::vector<Gpu> gpus;  ///< In nvidia-smi's order.
+    std::optional<Version> driver;
+    std::optional<Version> module;
+    std::optional<Version> cuda_level;
+    bool is_stub = false;
+    DriverAnswer answer;
+    std::optional<DeviceSelection> selection;  ///< When CUDA_VISIBLE_DEVICES is set.
+
+    /// libcuda starts and has GPUs, even if CUDA_VISIBLE_DEVICES then hides them.
+    bool driver_works() const;
+    /// What cuInit returned, with CUDA_VISIBLE_DEVICES out of the picture where that is known.
+    std::optional<int> init_result() const;
+    /// The GPUs that a program gets, in its order.
+    std::vector<Gpu> visible() const;
+    /// Those to hold a build against: the visible ones, or failing that all that are in the machine.
+    std::vector<Gpu> to_serve() const;
+    /// False only when the driver is known to be too old.
+    bool may_run(const Version& cuda) const;
+};
+
+Hardware survey_hardware(Machine& machine, const Launch& launch, const LoadReport& loads);
+Hardware hardware_as_described(const DescribedMachine& machine);
+
+/// "8 x GeForce RTX 3090" and the like, one for each model.
+Strings count_by_model(const std::vector<Gpu>& gpus);
+
+}  // namespace whygpu

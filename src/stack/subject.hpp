@@ -1,0 +1,28 @@
+#pragma once
+
+#include "frameworks/framework.hpp"
+#include "stack/hardware.hpp"
+#include "stack/toolkits.hpp"
+
+namespace whygpu {
+
+/// One Python on one machine, and what loading showed: all that a check of the machine may look at.
+struct Subject {
+    FileView& files;
+    const Host& host;
+    const Launch& launch;
+    const Environment* environment;  ///< Null when there is no Python to speak of.
+    const LoadReport& loads;
+    const Hardware& hardware;
+    ToolkitFinder& toolkits;
+};
+
+/// The same, with the framework that was loaded.
+struct FrameworkSubject : Subject {
+    const Framework& framework;
+
+    const Environment& python() const { return *environment; }
+    const Installation& installed() const { return framework.installed; }
+};
+
+}  // namespace whygpu

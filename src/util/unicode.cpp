@@ -1,0 +1,94 @@
+#include "util/unicode.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+namespace whygpu {
+namespace {
+
+bool is_surrogate(char32_t c) {
+    return c >= 0xD800 && c <= 0xDFFF;
+}
+
+bool is_wide(char32_t c) {
+    static constexpr std::array<std::pair<char32_t, char32_t>, 8> ranges{{{0x1100, 0x115F},
+                                                                          {0x2E80, 0xA4CF},
+                                                                          {0xAC00, 0xD7A3},
+                                                                          {0xF900, 0xFAFF},
+                                                                          {0xFE30, 0xFE6F},
+                                                                          {0xFF00, 0xFF60},
+                                                                          {0x1F300, 0x1FAFF},
+                                                                          {0x20000, 0x3FFFD}}};
+    return std::ranges::any_of(ranges, [c](auto range) { return c >= range.first && c <= range.second; });
+}
+
+std::size_t utf8_length(char32_t c) {
+    if (c < 0x80) return 1;
+    if (c < 0x800) return 2;
+    return c < 0x10000 ? 3 : 4;
+}
+
+void append_utf8(std::string& text, char32_t c) {
+    const std::size_t length = utf8_length(c);
+    const char32_t lead = length == 1 ? 0 : 0xFF00U >> length;
+    text += static_cast<char>(lead | (c >> (6 * (length - 1))));
+    for (std::size_t i = length - 1; i-- > 0;) text += static_cast<char>(0x80U | ((c >> (6 * i)) & 0x3FU));
+}
+
+std::string from_utf16(std::string_view bytes, std::endian order) {
+    const auto unit = [&](std::size_t at) {
+        const char32_t first = static_cast<unsigned char>(bytes[at]);
+        const char32_t second = static_cast<unsigned char>(bytes[at + 1]);
+        return order == std::endian::little ? first | (second << 8U) : second | (first << 8U);
+    };
+    std::string text;
+    for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
+        char32_t c = unit(at);
+        if (is_surrogate(c) && at + 3 < bytes.size()) {
+            at += 2;
+            c = 0x10000 + ((c & 0x3FFU) << 10U) + (unit(at) & 0x3FFU);
+        }
+        append_utf8(text, c);
+    }
+    return text;
+}
+
+}  // namespace
+
+std::optional<CodePoint> first_code_point(std::string_view text) {
+    if (text.empty()) return std::nullopt;
+    const auto lead = static_cast<unsigned char>(text[0]);
+    if (lead < 0x80) return CodePoint{lead, 1};
+
+    const auto length = static_cast<std::size_t>(std::countl_one(lead));
+    if (length < 2 || length > 4 || length > text.size()) return std::nullopt;
+    char32_t value = lead & (0x7FU >> length);
+    for (const char c : text.substr(1, length - 1)) {
+        const auto byte = static_cast<unsigned char>(c);
+        if ((byte & 0xC0U) != 0x80) return std::nullopt;
+        value = (value << 6U) | (byte & 0x3FU);
+    }
+    if (utf8_length(value) != length || is_surrogate(value) || value > 0x10FFFF) return std::nullopt;
+    return CodePoint{value, length};
+}
+
+std::size_t display_width(std::string_view text) {
+    std::size_t width = 0;
+    while (!text.empty()) {
+        const CodePoint c = first_code_point(text).value_or(CodePoint{U'?', 1});
+        width += is_wide(c.value) ? 2U : 1U;
+        text.remove_prefix(c.length);
+    }
+    return width;
+}
+
+std::string decode_saved_text(std::string_view bytes) {
+    if (bytes.starts_with("\xFF\xFE")) return from_utf16(bytes.substr(2), std::endian::little);
+    if (bytes.starts_with("\xFE\xFF")) return from_utf16(bytes.substr(2), std::endian::big);
+    if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+    return std::string(bytes);
+}
+
+}  // namespace whygpu

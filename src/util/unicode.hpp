@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace whygpu {
+
+struct CodePoint {
+    char32_t value;
+    std::size_t length;  ///< In bytes.
+};
+
+/// Nothing when the text does not start with well-formed UTF-8.
+std::optional<CodePoint> first_code_point(std::string_view text);
+
+/// Terminal columns, with two for a CJK character.
+std::size_t display_width(std::string_view text);
+
+/// Undoes what editors and PowerShell do to a saved file: a byte-order mark, or UTF-16.
+std::string decode_saved_text(std::string_view bytes);
+
+}  // namespace whygpu

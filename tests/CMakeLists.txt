@@ -1,0 +1,23 @@
+enable_language(C)
+find_package(GTest REQUIRED)
+
+function(stand_in name source)
+    add_library(stand_in_${name} SHARED stand_in/machine.c stand_in/${source})
+    target_compile_definitions(stand_in_${name} PRIVATE _GNU_SOURCE)
+    target_compile_options(stand_in_${name} PRIVATE -Wall -Wextra $<$<BOOL:${WHYGPU_WERROR}>:-Werror>)
+    target_link_libraries(stand_in_${name} PRIVATE ${CMAKE_DL_LIBS})
+    # A framework may have functions of the same names; the stand-in's calls to itself must stay inside it.
+    target_link_options(stand_in_${name} PRIVATE LINKER:-Bsymbolic)
+    set_target_properties(stand_in_${name} PROPERTIES
+        OUTPUT_NAME ${name} SOVERSION 1 C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY stand_in)
+endfunction()
+stand_in(cuda cuda.c)
+stand_in(nvidia-ml nvml.c)
+
+add_executable(replay_loader loader/replay.cpp)
+target_link_libraries(replay_loader PRIVATE whygpu_loader whygpu_probe)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE whygpu_report whygpu_probe GTest::gtest_main)
+add_test(NAME unit COMMAND unit_tests)
