@@ -35,7 +35,10 @@ std::vector<CodeSource> code_sources(const FrameworkSubject& subject) {
     const auto add = [&](const std::string& title, const Library* library) {
         if (library == nullptr || library->path.empty() || library->is_renamed()) return;
         const auto& version = library->identity.version;
-        const auto& built_for = library->identity.built_for_cuda;
+        // cuBLAS itself does not say which CUDA made it; its companion does.
+        const Library* witness = library->kind->stem == "cublas" ? subject.loads.find("cublasLt") : library;
+        auto built_for = witness != nullptr ? witness->identity.built_for_cuda : std::nullopt;
+        if (built_for && !has_text(built_for->text, ".")) built_for.reset();
         sources.push_back({title + (version ? " " + version->text : ""), library->path, library,
                            built_for ? built_for : cuda});
     };

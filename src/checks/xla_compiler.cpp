@@ -23,16 +23,21 @@ Strings cuda_roots(const FrameworkSubject& subject) {
     if (it.version >= Version::of(2, 14)) roots.push_back(it.site() + "/nvidia/cuda_nvcc");
     append(roots, {tensorflow_toolkit_path(subject.files, it), "/usr/local/cuda"});
     if (it.version >= Version::of(2, 19)) append(roots, {"/opt/cuda", subject.python().base_prefix});
+    if (it.version >= Version::of(2, 21)) roots.push_back(subject.launch.variable_or_empty("CUDA_HOME"));
     roots.emplace_back(".");
     std::erase(roots, "");
     return collect(
         roots, [&](const std::string& root) { return path::tidy(path::join(subject.launch.folder, root)); });
 }
 
+/// The order of preference differs between releases, so only the newest within reach is held against the GPU.
 std::string find_ptxas(const FrameworkSubject& subject, const Strings& roots) {
-    const std::string* root =
-        first_where(roots, [&](const auto& it) { return subject.files.is_file(it + "/bin/ptxas"); });
-    return root != nullptr ? *root + "/bin/ptxas" : find_program(subject.files, subject.launch, "ptxas");
+    Strings candidates = collect(roots, [](const std::string& root) { return root + "/bin/ptxas"; });
+    candidates.push_back(find_program(subject.files, subject.launch, "ptxas"));
+    std::erase_if(candidates, [&](const std::string& file) { return !subject.files.is_file(file); });
+    if (candidates.empty()) return {};
+    return std::ranges::max(candidates, {},
+                            [&](const std::string& file) { return cuda_tool_version(subject.files, file); });
 }
 
 void offer_tools(const FrameworkSubject& subject, Finding& finding) {

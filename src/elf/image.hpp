@@ -36,6 +36,10 @@ public:
     Bytes table(std::int64_t tag) const;
     Bytes at_address(std::uint64_t address) const;
     std::string_view string(std::uint64_t offset) const { return strings_.c_string(offset); }
+    /// Lets the memory fetches of many strings overlap.
+    void prefetch_string(std::uint64_t offset) const {
+        __builtin_prefetch(strings_.slice(offset).view().data());
+    }
 
     std::vector<SymbolVersion> versions_defined() const;
     std::vector<SymbolVersion> versions_needed() const;

@@ -25,6 +25,7 @@ struct Layout {
     }
 };
 
+constexpr std::uint64_t hwcaps_offset = 16;  // Past the end of an entry in the old layout.
 constexpr Layout old_layout{"ld.so-1.7.0", 12, 16, 12};
 constexpr Layout new_layout{"glibc-ld.so.cache1.1", 20, 48, 24};
 
@@ -33,7 +34,8 @@ std::vector<CacheEntry> matching(Bytes entries, std::uint64_t entry_size, Bytes 
     std::vector<CacheEntry> found;
     for (std::uint64_t at = 0; const auto entry = entries.read<Entry>(at); at += entry_size) {
         if (strings.slice(entry->name, name.size() + 1).c_string(0) != name) continue;
-        found.push_back({std::string(strings.c_string(entry->path)), entry->flags});
+        const auto hwcaps = entries.slice(at, entry_size).read<std::uint64_t>(hwcaps_offset);
+        found.push_back({std::string(strings.c_string(entry->path)), entry->flags, hwcaps.value_or(0) != 0});
     }
     return found;
 }

@@ -11,6 +11,7 @@ constexpr std::uint16_t hidden_version = 0x8000;
 constexpr std::uint16_t version_mask = 0x7FFF;
 // Real chains hold a few entries; a corrupt one may never end.
 constexpr int max_chain_length = 4096;
+constexpr std::size_t max_imports = 1'000'000;
 constexpr std::size_t max_symbol_length = 512;
 
 std::uint32_t sysv_hash(std::string_view name) {
@@ -30,11 +31,24 @@ bool is_required_import(const Elf64_Sym& symbol) {
 
 Wanted::Wanted(std::string_view symbol, std::string_view symbol_version)
     : name(symbol), version(symbol_version) {
-    for (const char c : name) gnu_hash = (gnu_hash * 33) + static_cast<unsigned char>(c);
+    // hash * 33 + byte, four bytes at a time: C++ names are long, and each step waits for the one before.
+    const auto byte = [&](std::size_t i) -> std::uint32_t {
+        return static_cast<unsigned char>(name.data()[i]);
+    };
+    std::uint32_t hash = 5381;
+    std::size_t i = 0;
+    for (; i + 4 <= name.size(); i += 4) {
+        hash = (hash * 1185921) + (byte(i) * 35937) + (byte(i + 1) * 1089) + (byte(i + 2) * 33) + byte(i + 3);
+    }
+    for (; i < name.size(); ++i) hash = (hash * 33) + byte(i);
+    gnu_hash = hash;
 }
 
 SymbolTable::SymbolTable(const Image& image)
-    : image_(image), symbols_(image.table(DT_SYMTAB)), symbol_versions_(image.table(DT_VERSYM)) {
+    : image_(image),
+      symbols_(image.table(DT_SYMTAB)),
+      symbol_versions_(image.table(DT_VERSYM)),
+      defines_versions_(image.dynamic(DT_VERDEF).has_value()) {
     for (const auto& versions : {image.versions_defined(), image.versions_needed()}) {
         for (const SymbolVersion& version : versions) {
             const std::size_t index = version.index & version_mask;
@@ -56,13 +70,10 @@ SymbolTable::SymbolTable(const Image& image)
     }
 }
 
-std::optional<Elf64_Sym> SymbolTable::find(const Wanted& wanted) const {
-    if (buckets_.size() < 4) return std::nullopt;
-    return gnu_hash_ ? find_by_gnu_hash(wanted, *gnu_hash_) : find_by_sysv_hash(wanted);
-}
-
-std::optional<Elf64_Sym> SymbolTable::find_by_gnu_hash(const Wanted& wanted, const GnuHash& table) const {
-    const std::uint32_t hash = wanted.gnu_hash;
+template <class Accept>
+std::optional<std::uint64_t> SymbolTable::find_by_gnu_hash(std::uint32_t hash, Accept accept) const {
+    if (!gnu_hash_ || buckets_.size() < 4) return std::nullopt;
+    const GnuHash& table = *gnu_hash_;
     const auto word = bloom_.element<std::uint64_t>((hash / 64) & (table.bloom_size - 1)).value_or(0);
     const std::uint32_t second_hash = hash >> (table.bloom_shift % 32);
     if (((word >> (hash % 64)) & (word >> (second_hash % 64)) & 1U) == 0) return std::nullopt;
@@ -72,37 +83,53 @@ std::optional<Elf64_Sym> SymbolTable::find_by_gnu_hash(const Wanted& wanted, con
     for (int steps = 0; steps < max_chain_length; ++steps, ++index) {
         const auto link = chains_.element<std::uint32_t>(index - table.first_hashed);
         if (!link) break;
-        if ((*link | 1U) == (hash | 1U)) {
-            if (auto symbol = match(index, wanted)) return symbol;
-        }
+        if ((*link | 1U) == (hash | 1U) && accept(index)) return index;
         if ((*link & 1U) != 0) break;
     }
     return std::nullopt;
 }
 
-std::optional<Elf64_Sym> SymbolTable::find_by_sysv_hash(const Wanted& wanted) const {
+std::optional<std::uint64_t> SymbolTable::find_by_sysv_hash(const Wanted& wanted) const {
+    if (buckets_.size() < 4) return std::nullopt;
     auto index = buckets_.element<std::uint32_t>(sysv_hash(wanted.name) % (buckets_.size() / 4));
     for (int steps = 0; index && *index != STN_UNDEF && steps < max_chain_length; ++steps) {
-        if (auto symbol = match(*index, wanted)) return symbol;
+        if (is_definition_of(*index, wanted.name) && has_version(*index, wanted.version)) return *index;
         index = chains_.element<std::uint32_t>(*index);
     }
     return std::nullopt;
 }
 
-std::optional<Elf64_Sym> SymbolTable::match(std::uint64_t index, const Wanted& wanted) const {
-    const auto symbol = symbols_.element<Elf64_Sym>(index);
-    if (!symbol || symbol->st_shndx == SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) == STB_LOCAL)
-        return std::nullopt;
-    if (image_.string(symbol->st_name) != wanted.name) return std::nullopt;
+std::optional<Elf64_Sym> SymbolTable::find(const Wanted& wanted) const {
+    const auto matches = [&](std::uint64_t i) {
+        return is_definition_of(i, wanted.name) && has_version(i, wanted.version);
+    };
+    const auto index = gnu_hash_ ? find_by_gnu_hash(wanted.gnu_hash, matches) : find_by_sysv_hash(wanted);
+    return index ? symbols_.element<Elf64_Sym>(*index) : std::nullopt;
+}
 
-    // glibc's rule: a definition without a version serves any request, and a request without one takes
-    // the default version or the oldest.
+// The stored 31 bits of hash stand for the name. Comparing names would read a page of a 100 MB string table
+// for each symbol, and a collision can only hide an undefined symbol, never invent one.
+bool SymbolTable::provides(const Wanted& wanted) const {
+    if (!gnu_hash_) return find_by_sysv_hash(wanted).has_value();
+    return find_by_gnu_hash(wanted.gnu_hash, [&](std::uint64_t i) { return has_version(i, wanted.version); })
+        .has_value();
+}
+
+bool SymbolTable::is_definition_of(std::uint64_t index, std::string_view name) const {
+    const auto symbol = symbols_.element<Elf64_Sym>(index);
+    return symbol && symbol->st_shndx != SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
+           image_.string(symbol->st_name) == name;
+}
+
+// glibc's rule: a definition without a version serves any request, and a request without one takes the
+// default version or the oldest.
+bool SymbolTable::has_version(std::uint64_t index, std::string_view wanted) const {
+    if (!defines_versions_) return true;
     const auto version = symbol_versions_.element<std::uint16_t>(index).value_or(VER_NDX_GLOBAL);
     const std::string_view name = version_name(version);
     const bool hidden = (version & hidden_version) != 0;
-    const bool serves = wanted.version.empty() ? !hidden || (version & version_mask) <= 2
-                                               : name == wanted.version || (name.empty() && !hidden);
-    return serves ? symbol : std::nullopt;
+    return wanted.empty() ? !hidden || (version & version_mask) <= 2
+                          : name == wanted || (name.empty() && !hidden);
 }
 
 std::string_view SymbolTable::version_name(std::uint16_t index) const {
@@ -110,15 +137,24 @@ std::string_view SymbolTable::version_name(std::uint16_t index) const {
     return index < version_names_.size() ? version_names_[index] : std::string_view();
 }
 
-std::uint64_t SymbolTable::end_of_imports() const {
-    if (!gnu_hash_) return chains_.size() / 4;
+std::vector<std::uint64_t> SymbolTable::imports() const {
     // Imports precede the hashed symbols, except that a table that hashes nothing does not count them.
-    if (gnu_hash_->first_hashed > 1) return gnu_hash_->first_hashed;
-    return image_.section(".dynsym").or_empty().size() / sizeof(Elf64_Sym);
+    std::uint64_t end = gnu_hash_ ? gnu_hash_->first_hashed : chains_.size() / 4;
+    if (end <= 1) end = image_.section(".dynsym").or_empty().size() / sizeof(Elf64_Sym);
+
+    std::vector<std::uint64_t> indices;
+    for (std::uint64_t index = 1; index < end && indices.size() < max_imports; ++index) {
+        const auto symbol = symbols_.element<Elf64_Sym>(index);
+        if (!symbol) break;
+        if (!is_required_import(*symbol)) continue;
+        indices.push_back(index);
+        image_.prefetch_string(symbol->st_name);
+    }
+    return indices;
 }
 
-Wanted SymbolTable::import_at(std::uint64_t index, const Elf64_Sym& symbol) const {
-    return Wanted(image_.string(symbol.st_name),
+Wanted SymbolTable::import_at(std::uint64_t index) const {
+    return Wanted(image_.string(symbols_.element<Elf64_Sym>(index).value_or(Elf64_Sym{}).st_name),
                   version_name(symbol_versions_.element<std::uint16_t>(index).value_or(0)));
 }
 
@@ -128,13 +164,10 @@ BindResult SymbolTable::bind(std::span<const SymbolTable* const> scope) const {
     std::iota(order.begin(), order.end(), 0);
 
     std::vector<std::uint64_t> missing;
-    for (std::uint64_t index = 1, end = end_of_imports(); index < end; ++index) {
-        const auto symbol = symbols_.element<Elf64_Sym>(index);
-        if (!symbol) break;
-        if (!is_required_import(*symbol)) continue;
-        const Wanted wanted = import_at(index, *symbol);
+    for (const std::uint64_t index : imports()) {
+        const Wanted wanted = import_at(index);
         const auto provider =
-            std::ranges::find_if(order, [&](std::size_t i) { return scope[i]->find(wanted).has_value(); });
+            std::ranges::find_if(order, [&](std::size_t i) { return scope[i]->provides(wanted); });
         if (provider == order.end()) {
             missing.push_back(index);
             continue;
@@ -165,7 +198,7 @@ std::vector<UndefinedSymbol> SymbolTable::describe_referenced(
     for (const bool lazy : {false, true}) {
         for (const auto& [index, is_call] : only_called) {
             if (is_call != lazy || undefined.size() == max_undefined) continue;
-            const Wanted wanted = import_at(index, symbols_.element<Elf64_Sym>(index).value_or(Elf64_Sym{}));
+            const Wanted wanted = import_at(index);
             undefined.push_back({std::string(wanted.name.substr(0, max_symbol_length)),
                                  std::string(wanted.version.substr(0, max_symbol_length)), lazy});
         }

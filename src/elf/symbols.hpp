@@ -16,7 +16,7 @@ struct Wanted {
 
     std::string_view name;
     std::string_view version;
-    std::uint32_t gnu_hash = 5381;
+    std::uint32_t gnu_hash = 0;
 };
 
 struct BindResult {
@@ -44,17 +44,22 @@ private:
         std::uint32_t bloom_shift;
     };
 
-    std::optional<Elf64_Sym> find_by_gnu_hash(const Wanted& wanted, const GnuHash& table) const;
-    std::optional<Elf64_Sym> find_by_sysv_hash(const Wanted& wanted) const;
-    std::optional<Elf64_Sym> match(std::uint64_t index, const Wanted& wanted) const;
+    /// The index of the first symbol with the wanted hash that `accept` takes.
+    template <class Accept>
+    std::optional<std::uint64_t> find_by_gnu_hash(std::uint32_t hash, Accept accept) const;
+    std::optional<std::uint64_t> find_by_sysv_hash(const Wanted& wanted) const;
+    bool provides(const Wanted& wanted) const;
+    bool is_definition_of(std::uint64_t index, std::string_view name) const;
+    bool has_version(std::uint64_t index, std::string_view wanted) const;
+    std::vector<std::uint64_t> imports() const;
     std::string_view version_name(std::uint16_t index) const;
-    std::uint64_t end_of_imports() const;
     std::vector<UndefinedSymbol> describe_referenced(const std::vector<std::uint64_t>& missing) const;
-    Wanted import_at(std::uint64_t index, const Elf64_Sym& symbol) const;
+    Wanted import_at(std::uint64_t index) const;
 
     const Image& image_;
     Bytes symbols_;
     Bytes symbol_versions_;
+    bool defines_versions_;
     std::vector<std::string_view> version_names_;
     std::optional<GnuHash> gnu_hash_;
     Bytes bloom_;

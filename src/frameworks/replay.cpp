@@ -83,7 +83,7 @@ void Replay::note(LoadFailure failure, Stage stage) {
 void Replay::note(const Resolution& resolution, bool loads, Stage stage) {
     const std::string name = path::name(resolution.name);
     const LibraryKind* kind = library_kind(name);
-    if (kind == nullptr) return;
+    if (kind == nullptr || (stage == Stage::optional && resolution.path.empty())) return;
 
     const Library::Status status = status_of(resolution, loads);
     Library* known = first_where(report_.libraries, [&](const Library& it) { return it.name == name; });
@@ -148,6 +148,11 @@ void Replay::find_kernels(const Strings& file_names) {
 
 LoadReport Replay::finish() && {
     if (report_.named(libcuda_name) == nullptr) open(libcuda_name, Process::program, Stage::gpu_listing);
+    // This one release looks for NVRTC as it loads, and does without if there is none.
+    if (const Library* blas = report_.find("cublasLt");
+        blas != nullptr && blas->identity.built_for_cuda == Version::of(11, 8)) {
+        if (const auto id = process_.loaded_as(blas->name)) open("libnvrtc.so", *id, Stage::optional);
+    }
     report_.nvml = process_.open(nvml_name, Process::program).resolutions.front();
     report_.glibc = process_.glibc().version;
     report_.default_folders = process_.glibc().default_folders;

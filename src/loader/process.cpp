@@ -45,6 +45,7 @@ Process::Process(FileView& files, const Host& host, const Launch& launch, const 
     for (const std::string& name : preloads(files, launch)) {
         if (const auto id = request(name, program, true, ignored)) {
             objects_[*id].resolution.via = Via::preload;
+            startup_.resolutions.push_back(objects_[*id].resolution);
             add_once(startup_.scope, *id);
         }
     }
@@ -71,30 +72,30 @@ void Process::finish(ObjectId first_new, OpenFlags flags, Opening& opening) {
         for (const ObjectId id : opening.scope) objects_[id].global |= flags.global;
     } else {
         objects_.resize(first_new);
+        std::erase_if(names_, [&](const auto& name) { return name.second >= first_new; });
         opening.root.reset();
         opening.scope.clear();
     }
 }
 
 std::optional<ObjectId> Process::loaded_as(const std::string& name) const {
-    for (ObjectId id = 0; id < objects_.size(); ++id) {
-        if (contains(objects_[id].names, name)) return id;
-    }
-    return std::nullopt;
+    const auto found = names_.find(name);
+    return found != names_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 ObjectId Process::add_object(Resolution resolution, std::optional<ObjectId> loader) {
     const std::string path = resolution.path;
     const Resolved file = files_.resolve(path);
     const ElfSummary& elf = *files_.elf(path);
-    Strings names{resolution.name, path};
-    if (!elf.soname.empty()) names.push_back(elf.soname);
+    for (const std::string& name : {resolution.name, path, elf.soname}) {
+        if (!name.empty()) names_.emplace(name, objects_.size());
+    }
     // An object with a RUNPATH has its RPATH ignored.
     SearchPath run_path = elf.has_runpath
                               ? searcher_.prepare(Via::runpath, path, entries_of(elf.runpath, ":"))
                               : searcher_.prepare(Via::rpath, path, entries_of(elf.rpath, ":"));
-    objects_.push_back({path, file.real, &elf, file.node->identity, std::move(resolution), std::move(names),
-                        loader, std::move(run_path)});
+    objects_.push_back(
+        {path, file.real, &elf, file.node->identity, std::move(resolution), loader, std::move(run_path)});
     return objects_.size() - 1;
 }
 
@@ -142,19 +143,23 @@ std::optional<ObjectId> Process::request(const std::string& name, ObjectId reque
         if (!contains(opening.resolutions, name, &Resolution::name))
             opening.resolutions.push_back(std::move(resolution));
     };
+    const auto loaded = loaded_as(name);
+    if (loaded && objects_[*loaded].resolution.name == name && contains(opening.scope, *loaded))
+        return loaded;
+
     const std::string asker = objects_[requester].path;
     if (contains(assumed_, name)) {
         report({name, asker, {}, Via::assumed});
         return std::nullopt;
     }
-    if (const auto id = loaded_as(name)) {
-        Resolution earlier = objects_[*id].resolution;
+    if (loaded) {
+        Resolution earlier = objects_[*loaded].resolution;
         if (path::name(earlier.name) != path::name(name) && earlier.via != Via::preload) {
             earlier = {name, asker, earlier.path, Via::loaded};
         }
         earlier.name = name;
         report(std::move(earlier));
-        return id;
+        return loaded;
     }
 
     Resolution found = search(name, requester);
@@ -175,9 +180,9 @@ std::optional<ObjectId> Process::request(const std::string& name, ObjectId reque
     // The same file under a second name is still one library.
     const Resolved file = files_.resolve(found.path);
     for (ObjectId id = program + 1; id < objects_.size(); ++id) {
-        LoadedObject& known = objects_[id];
+        const LoadedObject& known = objects_[id];
         if (known.real == file.real || (known.identity != 0 && known.identity == file.node->identity)) {
-            known.names.push_back(name);
+            names_.emplace(name, id);
             return id;
         }
     }

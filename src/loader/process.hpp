@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "loader/search.hpp"
@@ -36,7 +37,6 @@ struct LoadedObject {
     const ElfSummary* elf;
     std::uint64_t identity;
     Resolution resolution;
-    Strings names;
     std::optional<ObjectId> loader;  ///< Whose RPATH it inherits. What dlopen opens has none.
     SearchPath run_path;
     std::vector<std::optional<ObjectId>> dependencies;  ///< In step with `elf->needed`.
@@ -80,6 +80,8 @@ private:
     Strings mapped_;
     Strings assumed_;
     std::vector<LoadedObject> objects_;
+    std::unordered_map<std::string, ObjectId>
+        names_;  ///< Each object's SONAME and path, and what it was asked for as.
     Opening startup_;
 };
 

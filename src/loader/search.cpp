@@ -91,10 +91,14 @@ SearchPath Searcher::prepare(Via via, const std::string& owner, const Strings& e
 }
 
 bool Searcher::try_file(Resolution& resolution, SearchStep step, const std::string& file) const {
-    step.outcome = outcome_of(files_.resolve(file).outcome);
-    if (step.outcome == Outcome::taken) step.outcome = outcome_of(files_.elf(file), glibc_.machine);
-
-    if (step.outcome == Outcome::unknown) resolution.unknown = files_.elf(file).reason();
+    const Resolved resolved = files_.resolve(file);
+    step.outcome = outcome_of(resolved.outcome);
+    resolution.unknown = resolved.reason;
+    if (step.outcome == Outcome::taken) {
+        const Fact<ElfSummary>& elf = files_.elf(file);
+        step.outcome = outcome_of(elf, glibc_.machine);
+        if (elf.unknown()) resolution.unknown = elf.reason();
+    }
     if (step.outcome == Outcome::taken) {
         resolution.path = file;
         resolution.via = step.via;
@@ -124,13 +128,13 @@ bool Searcher::try_cache(Resolution& resolution, bool allow_default_folders) con
         return true;
     }
 
-    // An entry for a glibc-hwcaps level that this processor has beats the first plain one.
+    // An entry in a hardware subfolder that suits this processor beats the first plain one.
     const auto rank = [&](const CacheEntry& entry) {
         const std::string folder = path::parent(entry.path);
         if (entry.flags != cache_flags(glibc_.machine)) return SIZE_MAX;
-        if (!has_text(folder, "/glibc-hwcaps/")) return glibc_.subfolders.size();
-        const auto level =
-            std::ranges::find_if(glibc_.subfolders, [&](const auto& it) { return folder.ends_with(it); });
+        if (!entry.in_hardware_subfolder) return glibc_.subfolders.size();
+        const auto level = std::ranges::find_if(glibc_.subfolders,
+                                                [&](const auto& it) { return folder.ends_with("/" + it); });
         return level == glibc_.subfolders.end() ? SIZE_MAX
                                                 : static_cast<std::size_t>(level - glibc_.subfolders.begin());
     };

@@ -37,6 +37,10 @@ std::string cudnn_library(const FrameworkRelease& release) {
     return "libcudnn.so." + std::to_string(release.cudnn.major);
 }
 
+std::vector<LocatedLibrary> locate_cudnn(const FrameworkSubject& subject, const FrameworkRelease& release) {
+    return subject.toolkits.locate({cudnn_library(release)}, release.cuda, release.cudnn);
+}
+
 /// Closest to what the user has, and best of all one that needs no new Python.
 const FrameworkRelease* nearest(const FrameworkSubject& subject, const Filter& wanted) {
     const std::vector<Gpu> gpus = subject.hardware.to_serve();
@@ -102,6 +106,39 @@ std::string uninstall(const FrameworkSubject& subject, const FrameworkRelease& r
     return command::pip(subject, "uninstall", it.owners.empty() ? Strings{release.framework} : names);
 }
 
+/// Adds what a release without NVIDIA's wheels needs. A conda environment gets its own copies, since those
+/// that it has already would outrank any put elsewhere.
+void add_runtime(const FrameworkSubject& subject, const FrameworkRelease& release, const Toolkit* toolkit,
+                 const std::string& conda_prefix, Fix& fix) {
+    Strings folders;
+    RuntimeNeed need{release.cuda, toolkit == nullptr ? toolkit_libraries(release) : Strings{},
+                     release.cudnn};
+    if (toolkit != nullptr) folders.push_back(toolkit->folders.front());
+    const auto cudnn = locate_cudnn(subject, release);
+    if (toolkit != nullptr && !cudnn.empty()) {
+        add_once(folders, path::parent(cudnn.front().path));
+    } else {
+        need.libraries.push_back(cudnn_library(release));
+    }
+
+    const std::string prefix = conda_prefix.empty()
+                                   ? command::in_home(subject, "cuda-" + release.cuda.text + "-runtime")
+                                   : conda_prefix;
+    if (const auto install = conda_install_runtime(subject, prefix, !conda_prefix.empty(), need);
+        install && !need.libraries.empty()) {
+        fix.commands.push_back(*install);
+        folders = {prefix + "/lib"};
+    } else if (!need.libraries.empty()) {
+        fix.summary = {"fix.with_own_toolkit",
+                       {{"fix", fix.summary}, {"cuda", release.cuda}, {"cudnn", release.cudnn}}};
+    }
+    // Up to 2.4, TensorFlow inherits the RPATH of conda's Python.
+    const bool is_searched =
+        folders == Strings{conda_prefix + "/lib"} && release.version <= Version::of(2, 4);
+    if (!folders.empty() && !is_searched)
+        fix.commands.push_back(command::prepend_to_path("LD_LIBRARY_PATH", folders));
+}
+
 /// `toolkit` is where the release's CUDA libraries already are, if anywhere.
 Fix switch_to(const FrameworkSubject& subject, const FrameworkRelease& release, const Toolkit* toolkit) {
     const Environment& python = subject.python();
@@ -125,27 +162,8 @@ Fix switch_to(const FrameworkSubject& subject, const FrameworkRelease& release, 
     }
     if (!needs_toolkit(release)) return fix;
 
-    Strings folders;
-    RuntimeNeed need{release.cuda, toolkit == nullptr ? toolkit_libraries(release) : Strings{},
-                     release.cudnn};
-    if (toolkit != nullptr) folders.push_back(toolkit->folders.front());
-    const auto cudnn = subject.toolkits.locate({cudnn_library(release)}, release.cuda, release.cudnn);
-    if (toolkit != nullptr && !cudnn.empty()) {
-        add_once(folders, path::parent(cudnn.front().path));
-    } else {
-        need.libraries.push_back(cudnn_library(release));
-    }
-    if (!need.libraries.empty()) {
-        const std::string runtime = command::in_home(subject, "cuda-" + release.cuda.text + "-runtime");
-        if (const auto install = conda_install_runtime(subject, runtime, need)) {
-            fix.commands.push_back(*install);
-            folders.push_back(runtime + "/lib");
-        } else {
-            fix.summary = {"fix.with_own_toolkit",
-                           {{"fix", fix.summary}, {"cuda", release.cuda}, {"cudnn", release.cudnn}}};
-        }
-    }
-    if (!folders.empty()) fix.commands.push_back(command::prepend_to_path("LD_LIBRARY_PATH", folders));
+    const std::string own_prefix = python.kind == Environment::Kind::conda ? python.prefix : "";
+    add_runtime(subject, release, toolkit, stays ? own_prefix : fresh, fix);
     return fix;
 }
 
@@ -160,7 +178,11 @@ const Toolkit* toolkit_for(const FrameworkSubject& subject, const FrameworkRelea
 
 std::vector<Fix> switch_to(const FrameworkSubject& subject, const FrameworkRelease* release) {
     if (release == nullptr) return {};
-    return {switch_to(subject, *release, toolkit_for(subject, *release))};
+    // conda-forge's cuDNN brings a toolkit of its own, so one that is installed helps only along with a
+    // cuDNN.
+    const bool wants_conda = needs_toolkit(*release) && conda_has_runtime(release->cuda) &&
+                             locate_cudnn(subject, *release).empty();
+    return {switch_to(subject, *release, wants_conda ? nullptr : toolkit_for(subject, *release))};
 }
 
 Filter another_cuda(const FrameworkSubject& subject) {

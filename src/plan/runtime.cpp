@@ -6,10 +6,14 @@
 
 namespace whygpu::plan {
 
+bool conda_has_runtime(const Version& cuda) {
+    return cuda >= Version::of(9, 2);
+}
+
 std::optional<std::string> conda_install_runtime(const Subject& subject, const std::string& prefix,
-                                                 const RuntimeNeed& need) {
-    // conda-forge starts at 9.2, and from 12 on has a package for each library.
-    if (need.cuda < Version::of(9, 2)) return std::nullopt;
+                                                 bool exists, const RuntimeNeed& need) {
+    if (!conda_has_runtime(need.cuda)) return std::nullopt;
+    // From 12 on there is a package for each library.
     const bool is_split = need.cuda.major >= 12;
     Strings specs{(is_split ? "cuda-version=" + std::to_string(need.cuda.major)
                             : "cudatoolkit=" + need.cuda.series().text)};
@@ -24,8 +28,7 @@ std::optional<std::string> conda_install_runtime(const Subject& subject, const s
             add_once(specs, kind->conda);
         }
     }
-    return command::conda(subject, subject.files.is_folder(prefix + "/conda-meta") ? "install" : "create",
-                          prefix, specs);
+    return command::conda(subject, exists ? "install" : "create", prefix, specs);
 }
 
 Fix unpack_installer(const Subject& subject, const Version& cuda) {

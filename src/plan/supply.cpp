@@ -31,8 +31,7 @@ public:
             std::vector<Fix> fixes = build_for_installed_toolkit(subject_);
             return fixes.empty() ? build_for_this_machine(subject_) : fixes;
         }
-        if (auto restored = restore_from_packages(subject_, asked_)) return {std::move(*restored)};
-
+        const auto restored = restore_from_packages(subject_, asked_);
         std::vector<Fix> fixes;
         const auto located = locate();
         const bool all_located = located.size() == names_.size();
@@ -40,14 +39,15 @@ public:
         const auto is_ours = [](const LocatedLibrary& it) {
             return it.toolkit->origin == Toolkit::Origin::this_environment;
         };
-        if (all_located && std::ranges::all_of(located, is_ours)) return fixes;
+        const bool nothing_to_fetch = all_located && std::ranges::all_of(located, is_ours);
 
-        if (needs_gpu_library()) append(fixes, install());
+        if (needs_gpu_library() && !restored && !nothing_to_fetch) append(fixes, install());
         for (Fix& fix : fixes) {
             const Strings first = set_aside(files_, blockers());
             fix.commands.insert(fix.commands.begin(), first.begin(), first.end());
         }
-        if (!all_located && needs_gpu_library() && !has_own_wheels())
+        if (restored) fixes.insert(fixes.begin(), *restored);
+        if (!restored && !all_located && needs_gpu_library() && !has_own_wheels())
             append(fixes, build_for_installed_toolkit(subject_));
         return fixes;
     }
@@ -169,7 +169,7 @@ private:
 
         const std::string target =
             is_conda() ? prefix() : command::in_home(subject_, "cuda-" + it.cuda->text + "-runtime");
-        const auto conda = conda_install_runtime(subject_, target, {*it.cuda, names_, it.cudnn});
+        const auto conda = conda_install_runtime(subject_, target, is_conda(), {*it.cuda, names_, it.cudnn});
         if (conda && (is_conda() || command::conda_program(subject_))) {
             Fix fix{{is_conda() ? "fix.install_inside" : "fix.install_beside", {{"cuda", *it.cuda}}},
                     {*conda}};

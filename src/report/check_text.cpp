@@ -14,6 +14,10 @@ namespace {
 constexpr std::size_t most_tables = 2;
 
 Span verdict_of(const Findings& findings) {
+    if (findings.verdict() == Verdict::ready &&
+        contains(findings.all(), Severity::warning, &Finding::severity)) {
+        return {render("verdict.with_warning"), Tone::warning};
+    }
     if (findings.verdict() == Verdict::ready) return {render("verdict.ready"), Tone::good};
     if (findings.verdict() == Verdict::unknown) return {render("verdict.unknown"), Tone::warning};
     // An import that fails is what the user will meet first, whatever else is wrong.

@@ -60,10 +60,21 @@ Resolved FileView::resolve(const std::string& path) {
 }
 
 Resolved FileView::resolve(const std::string& path, int& links_left) {
+    if (const auto known = resolved_.find(path); known != resolved_.end()) return known->second;
+    Resolved result = follow(path, links_left);
+    if (result.outcome == Outcome::denied) gaps_.push_back(path + ": Permission denied");
+    // A loop depends on the links spent so far, and a gap must count each time it is met.
+    if (result.outcome != Outcome::loop && result.outcome != Outcome::unknown &&
+        result.outcome != Outcome::denied) {
+        resolved_.emplace(path, result);
+    }
+    return result;
+}
+
+Resolved FileView::follow(const std::string& path, int& links_left) {
     static const Node root{.kind = Node::Kind::folder};
     if (path == "/") return {Outcome::found, path, &root};
     if (!path.starts_with('/') || path.size() >= max_path_length) return {};
-    if (const auto known = folders_.find(path); known != folders_.end()) return known->second;
     if (std::ranges::count(path, '/') > max_path_depth) {
         return {.outcome = Outcome::unknown, .reason = gaps_.emplace_back(path + ": nested too deeply")};
     }
@@ -89,7 +100,6 @@ Resolved FileView::resolve(const std::string& path, int& links_left) {
         result = resolve(path::join(folder.real, entry->target), links_left);
         if (result.outcome == Outcome::absent) result.outcome = Outcome::dangling;
     }
-    if (result.is(Node::Kind::folder)) folders_.emplace(path, result);
     return result;
 }
 

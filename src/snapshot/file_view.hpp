@@ -97,6 +97,7 @@ public:
 
 private:
     Resolved resolve(const std::string& path, int& links_left);
+    Resolved follow(const std::string& path, int& links_left);
 
     template <class T, class Ask>
     const Fact<T>& recall(Answers<T>& answers, const std::string& real, const std::string& detail, Ask ask);
@@ -106,7 +107,7 @@ private:
 
     FileRecord& record_;
     FileSource* source_;
-    std::unordered_map<std::string, Resolved> folders_;
+    std::unordered_map<std::string, Resolved> resolved_;
     Strings gaps_;
 };
 

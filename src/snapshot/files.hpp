@@ -72,6 +72,7 @@ struct Export {
 struct CacheEntry {
     std::string path;
     std::uint32_t flags = 0;
+    bool in_hardware_subfolder = false;
 };
 
 struct Question {

@@ -82,6 +82,7 @@ void fields(Is<Export> auto& it, auto&& field) {
 void fields(Is<CacheEntry> auto& it, auto&& field) {
     field("path", it.path);
     field("flags", it.flags);
+    field("in_hardware_subfolder", it.in_hardware_subfolder);
 }
 
 void fields(Is<FileRecord> auto& it, auto&& field) {
