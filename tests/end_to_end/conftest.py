@@ -1,0 +1,36 @@
+import pytest
+
+from support import software
+from support.driver import RTX_4090
+
+CU124 = "sm_50 sm_60 sm_70 sm_75 sm_80 sm_86 sm_90"
+
+
+def install_torch(server):
+    server.install_driver("550.54.14", RTX_4090)
+    venv = server.venv()
+    software.torch(venv.site, "2.6.0+cu124", "12.4", CU124)
+    software.nvidia_wheels(venv.site, "12.4", "9.1.0")
+    return venv
+
+
+@pytest.fixture
+def torch(server):
+    """A healthy server with PyPI's PyTorch in a venv, for a test to break."""
+    return install_torch(server)
+
+
+@pytest.fixture
+def torch_here(here):
+    return install_torch(here)
+
+
+@pytest.fixture
+def tensorflow(server):
+    """A healthy server with PyPI's TensorFlow 2.4 on conda's CUDA."""
+    server.install_driver("550.54.14", RTX_4090)
+    conda = server.conda()
+    software.tensorflow(conda.site, "2.4.1")
+    software.cuda_libraries(conda.lib, "11.0")
+    software.cudnn(conda.lib, "8.0.5", "11.0")
+    return conda

@@ -1,0 +1,56 @@
+"""Ids, pages, messages and tests stay in step."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).parents[2]
+IDS = re.findall(r'\{"([a-z-]+)", Area::', (PROJECT / "src/finding/ids.hpp").read_text())
+CODE = "\n".join(it.read_text() for it in PROJECT.glob("src/*/*.cpp"))
+
+
+def catalogue():
+    messages, section = {}, ""
+    for line in (PROJECT / "data/messages/en.toml").read_text().splitlines():
+        if line.startswith("["):
+            section = line.strip("[]")
+        elif line and not line.startswith("#"):
+            name, text = line.split(" = ", 1)
+            messages[f"{section}.{name}"] = text
+    return messages
+
+
+def test_each_id_has_a_page_and_each_page_an_id():
+    assert {it.stem for it in PROJECT.glob("docs/findings/*.md")} == {*IDS, "README"}
+    assert re.findall(r"^\| \[([a-z-]+)\]", (PROJECT / "docs/findings/README.md").read_text(), re.M) == IDS
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_each_id_is_expected_by_an_end_to_end_test(name):
+    assert any(f'"{name}"' in it.read_text() for it in PROJECT.glob("tests/end_to_end/test_*.py"))
+
+
+def test_the_code_and_the_catalogue_have_the_same_keys():
+    messages = catalogue()
+    sections = "|".join({key.split(".")[0] for key in messages})
+    used = set(re.findall(rf'"((?:{sections})\.[a-z_0-9]+)"', CODE))
+    assert used == set(messages)
+
+
+def test_each_placeholder_is_given_a_value_somewhere():
+    for key, text in catalogue().items():
+        for placeholder in re.findall(r"\{(\w+)\}", text):
+            assert re.search(rf'[{{(]\s*"{placeholder}",', CODE), key
+
+
+def test_each_check_has_its_own_file_and_is_run():
+    checks = re.findall(r"^void (\w+)\(", (PROJECT / "src/checks/checks.hpp").read_text(), re.M)
+    for check in checks:
+        assert f"void {check}(" in (PROJECT / f"src/checks/{check}.cpp").read_text()
+        assert re.search(rf"\b{check}\b", (PROJECT / "src/checks/checks.cpp").read_text())
+
+
+def test_the_readme_shows_the_real_demo(server):
+    server.variables["COLUMNS"] = "100"
+    assert server.run("demo").stdout in (PROJECT / "README.md").read_text()

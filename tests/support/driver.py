@@ -1,0 +1,108 @@
+"""Describes a machine to the stand-in driver, and to the files that a kernel would show."""
+
+import shutil
+import uuid
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Gpu:
+    name: str
+    capability: str
+    multiprocessors: int
+    compute_mode: int = 0
+    processes: int = 0
+    lost: bool = False
+
+
+K620 = Gpu("Quadro K620", "5.0", 3)
+K20M = Gpu("Tesla K20m", "3.5", 13)
+V100 = Gpu("Tesla V100-PCIE-32GB", "7.0", 80)
+RTX_2080_TI = Gpu("GeForce RTX 2080 Ti", "7.5", 68)
+A100 = Gpu("NVIDIA A100-SXM4-80GB", "8.0", 108)
+A10 = Gpu("NVIDIA A10", "8.6", 72)
+RTX_3090 = Gpu("NVIDIA GeForce RTX 3090", "8.6", 82)
+RTX_4090 = Gpu("NVIDIA GeForce RTX 4090", "8.9", 128)
+H100 = Gpu("NVIDIA H100 80GB HBM3", "9.0", 132)
+RTX_5090 = Gpu("NVIDIA GeForce RTX 5090", "12.0", 170)
+
+# The CUDA level that each branch announces.
+LEVELS = {
+    384: 9000, 410: 10000, 418: 10010, 440: 10020, 450: 11000, 460: 11020, 470: 11040,
+    535: 12020, 550: 12040, 570: 12080, 580: 13000, 610: 13030, 700: 15000,
+}  # fmt: skip
+
+
+def write(path: Path, text: str = "") -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def bus_id(index: int) -> str:
+    return f"0000:{0x1A + index:02x}:00.0"
+
+
+def gpu_uuid(index: int) -> str:
+    return f"GPU-{uuid.uuid5(uuid.NAMESPACE_OID, str(index))}"
+
+
+@dataclass
+class Driver:
+    version: str
+    gpus: list[Gpu] = field(default_factory=list)
+    cuda_result: int = 0
+    nvml_result: int = 0
+    hang_in: str = ""
+    crash_in: str = ""
+
+    def install(self, built: Path, folder: Path, *, nvml: bool = True) -> None:
+        """Puts the libraries from the build folder into `folder`, named as NVIDIA's installer names them."""
+        settings = [
+            f"version={self.version}",
+            f"cuda_level={LEVELS[int(self.version.split('.')[0])]}",
+            f"cuda_result={self.cuda_result}",
+            f"nvml_result={self.nvml_result}",
+            f"hang_in={self.hang_in}",
+            f"crash_in={self.crash_in}",
+        ]
+        for index, gpu in enumerate(self.gpus):
+            numbers = [gpu.capability, gpu.multiprocessors, gpu.compute_mode, gpu.processes, int(gpu.lost)]
+            settings.append("gpu=" + "|".join(map(str, [gpu.name, bus_id(index), gpu_uuid(index), *numbers])))
+        write(folder / "stand-in.conf", "\n".join(settings) + "\n")
+        for name in ["libcuda", "libnvidia-ml"] if nvml else ["libcuda"]:
+            shutil.copy(built / f"{name}.so.1", folder / f"{name}.so.{self.version}")
+            (folder / f"{name}.so.1").unlink(missing_ok=True)
+            (folder / f"{name}.so.1").symlink_to(f"{name}.so.{self.version}")
+
+    def load_module(self, root: Path, *, profiling_restricted: bool = True) -> None:
+        folder = root / "proc/driver/nvidia"
+        write(
+            folder / "version",
+            f"NVRM version: NVIDIA UNIX x86_64 Kernel Module  {self.version}  Mon May  1 15:29:16 PDT 2017\n",
+        )
+        write(folder / "params", f"ModifyDeviceFiles: 1\nRmProfilingAdminOnly: {int(profiling_restricted)}\n")
+        for index, gpu in enumerate(self.gpus):
+            write(
+                folder / "gpus" / bus_id(index) / "information",
+                f"Model: \t\t {gpu.name}\nGPU UUID: \t {gpu_uuid(index)}\n",
+            )
+        for name in ["ctl", "-uvm", *range(len(self.gpus))]:
+            write(root / f"dev/nvidia{name}").chmod(0o666)
+
+
+def describe_bus(root: Path, cards: int, driver: str = "nvidia") -> None:
+    """A host bridge, and for each card a "3D controller" with the sound device that shares its vendor."""
+    devices = {"0000:00:00.0": ("0x8086", "0x060000")}
+    for index in range(cards):
+        devices[bus_id(index)] = ("0x10de", "0x030200")
+        devices[bus_id(index)[:-1] + "1"] = ("0x10de", "0x040300")
+    for name, (vendor, kind) in devices.items():
+        folder = root / "sys/bus/pci/devices" / name
+        write(folder / "vendor", vendor + "\n")
+        write(folder / "class", kind + "\n")
+        write(folder / "device", "0x2204\n")
+        (folder / "driver").unlink(missing_ok=True)
+        if driver and kind == "0x030200":
+            (folder / "driver").symlink_to(f"../../drivers/{driver}")

@@ -1,0 +1,89 @@
+#include <dlfcn.h>
+#include <gnu/libc-version.h>
+
+#include <gtest/gtest.h>
+
+#include "elf/constants.hpp"
+#include "elf/fatbin.hpp"
+#include "elf/ld_cache.hpp"
+#include "elf/symbols.hpp"
+#include "os/file.hpp"
+
+namespace whygpu::elf {
+namespace {
+
+template <class... Numbers>
+std::string packed(Numbers... numbers) {
+    std::string bytes;
+    (bytes.append(reinterpret_cast<const char*>(&numbers), sizeof numbers), ...);
+    return bytes;
+}
+
+std::string container(std::initializer_list<std::uint32_t> architectures) {
+    std::string entries;
+    for (const std::uint32_t architecture : architectures) {
+        entries += packed(std::uint16_t{2}, std::uint16_t{0}, 48U, 0UL, 0U, 0U, 0U, architecture, 0UL, 0UL);
+    }
+    return packed(0xBA55ED50U, std::uint16_t{1}, std::uint16_t{16}, entries.size()) + entries;
+}
+
+TEST(Fatbin, TypicalIsTheMajorityAndEverythingTheUnion) {
+    const std::string section =
+        container({80, 89}) + container({80}) + std::string(8, '\0') + container({80});
+    EXPECT_EQ(*gpu_architectures(Bytes(section), CodeScan::typical), Strings{"sm_80"});
+    EXPECT_EQ(*gpu_architectures(Bytes(section), CodeScan::everything), (Strings{"sm_80", "sm_89"}));
+}
+
+TEST(Fatbin, ACutSectionIsUnknownNotEmpty) {
+    const std::string whole = container({80, 90});
+    for (std::size_t size = 1; size < whole.size(); ++size) {
+        EXPECT_TRUE(gpu_architectures(Bytes(whole).slice(0, size), CodeScan::everything).unknown()) << size;
+    }
+}
+
+TEST(LdCache, ReadsTheOldestLayout) {
+    using namespace std::string_literals;
+    const std::string cache = "ld.so-1.7.0\0"s + packed(1U, 0x303U, 5U, 0U) + "/lib/liba.so\0"s;
+    const auto entries = cache_entries(Bytes(cache), "liba.so");
+    ASSERT_EQ(entries.size(), 1U);
+    EXPECT_EQ(entries[0].path, "/lib/liba.so");
+    EXPECT_TRUE(cache_entries(Bytes(cache), "liba").empty());
+    EXPECT_TRUE(cache_entries(Bytes(cache).slice(0, 20), "liba.so").empty());
+}
+
+class RealLibc : public testing::Test {
+protected:
+    static std::string path() {
+        Dl_info info{};
+        ::dladdr(reinterpret_cast<void*>(&::gnu_get_libc_version), &info);
+        return info.dli_fname;
+    }
+
+    os::MappedFile file = os::MappedFile::open(path()).value();
+};
+
+TEST_F(RealLibc, SymbolsAreFoundByNameAndVersion) {
+    const Image image = Image::parse(file.bytes()).value();
+    const SymbolTable symbols(image);
+    EXPECT_EQ(image.summary().soname, "libc.so.6");
+    EXPECT_TRUE(symbols.find(Wanted("getrandom")));
+    EXPECT_TRUE(symbols.find(Wanted("getrandom", "GLIBC_2.25")));
+    EXPECT_FALSE(symbols.find(Wanted("getrandom", "GLIBC_2.17")));
+    EXPECT_FALSE(symbols.find(Wanted("cuInit")));
+}
+
+TEST_F(RealLibc, ItsVersionIsInItsStrings) {
+    const Strings found =
+        strings_containing(*Image::parse(file.bytes())->section(".rodata"), "release version ");
+    ASSERT_FALSE(found.empty());
+    EXPECT_TRUE(has_text(found.front(), ::gnu_get_libc_version())) << found.front();
+}
+
+TEST_F(RealLibc, EveryShortCopyIsRefused) {
+    for (std::uint64_t size = 4; size < 100'000; size += 1 + size / 8) {
+        EXPECT_EQ(Image::parse(file.bytes().slice(0, size)).error(), ElfSummary::Defect::truncated) << size;
+    }
+}
+
+}  // namespace
+}  // namespace whygpu::elf

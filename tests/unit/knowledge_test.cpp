@@ -1,0 +1,104 @@
+#include <algorithm>
+
+#include <gtest/gtest.h>
+
+#include "knowledge/cuda.hpp"
+#include "knowledge/gpu_models.hpp"
+#include "knowledge/releases.hpp"
+
+namespace whygpu {
+namespace {
+
+std::string capability_of(const char* name) {
+    const auto model = find_gpu_model(name);
+    return model ? model->capability.text : "unknown";
+}
+
+std::string text(const std::optional<Version>& version) {
+    return version ? version->text : "unknown";
+}
+
+TEST(GpuModels, AreFoundAsPeopleTypeThem) {
+    for (const auto& [name, capability] :
+         std::initializer_list<std::pair<const char*, const char*>>{{"A10", "8.6"},
+                                                                    {"a100", "8.0"},
+                                                                    {"A10G", "8.6"},
+                                                                    {"RTX 2080 Ti", "7.5"},
+                                                                    {"2080ti", "7.5"},
+                                                                    {"rtx3090", "8.6"},
+                                                                    {"GTX1080Ti", "6.1"},
+                                                                    {"Tesla V100", "7.0"},
+                                                                    {"Tesla V100S-PCIE-32GB", "7.0"},
+                                                                    {"NVIDIA A100-SXM4-80GB", "8.0"},
+                                                                    {"Tesla K20m", "3.5"},
+                                                                    {"Quadro K620", "5.0"},
+                                                                    {"TITAN RTX", "7.5"},
+                                                                    {"TITAN X (Pascal)", "6.1"},
+                                                                    {"GTX TITAN X", "5.2"},
+                                                                    {"titanxp", "6.1"},
+                                                                    {"Quadro RTX 6000", "7.5"},
+                                                                    {"RTX 6000 Ada Generation", "8.9"},
+                                                                    {"RTX A6000", "8.6"},
+                                                                    {"RTX PRO 6000 Blackwell", "12.0"},
+                                                                    {"RTX 4090 D", "8.9"},
+                                                                    {"L40S", "8.9"},
+                                                                    {"sm_86", "8.6"},
+                                                                    {"sm_120", "12.0"},
+                                                                    {"sm_90a", "9.0"},
+                                                                    {"7.5", "7.5"},
+                                                                    {"Radeon", "unknown"},
+                                                                    {"RTX 9090", "unknown"},
+                                                                    {"", "unknown"}}) {
+        EXPECT_EQ(capability_of(name), capability) << name;
+    }
+}
+
+TEST(GpuModels, NoneIsShadowedByAnother) {
+    for (const GpuModel& model : gpu_models())
+        EXPECT_EQ(capability_of(model.name.c_str()), model.capability.text) << model.name;
+}
+
+TEST(CudaTable, OnlyEverMovesForward) {
+    const auto& releases = cuda_releases();
+    EXPECT_TRUE(std::ranges::is_sorted(releases, {}, &CudaRelease::version));
+    EXPECT_TRUE(std::ranges::is_sorted(releases, {}, &CudaRelease::driver));
+    EXPECT_TRUE(std::ranges::is_sorted(releases, {}, &CudaRelease::lowest_capability));
+    EXPECT_TRUE(std::ranges::is_sorted(releases, {}, &CudaRelease::highest_capability));
+}
+
+TEST(CudaTable, MinorCompatibilityStartsWithEleven) {
+    EXPECT_EQ(text(minimum_driver(Version::of(10, 0))), "410.48");
+    EXPECT_EQ(text(minimum_driver(Version::of(11, 0))), "450.51.05");
+    EXPECT_EQ(text(minimum_driver(Version::of(11, 8))), "450.80.02");
+    EXPECT_EQ(text(minimum_driver(Version::of(13, 9))), "580.65.06");
+    EXPECT_EQ(text(minimum_driver(Version::of(14, 0))), "unknown");
+    EXPECT_FALSE(driver_runs(Version::of(10, 1), Version::of(10, 2)));
+    EXPECT_TRUE(driver_runs(Version::of(12, 2), Version::of(12, 9)));
+    EXPECT_FALSE(driver_runs(Version::of(12, 9), Version::of(13, 0)));
+}
+
+TEST(CudaTable, NamesTheLibrariesOfEachToolkit) {
+    EXPECT_EQ(soname_in(Version::of(10, 0), "cublas"), "libcublas.so.10.0");
+    EXPECT_EQ(soname_in(Version::of(11, 0), "cusolver"), "libcusolver.so.10");
+    EXPECT_EQ(soname_in(Version::of(11, 8), "cudart"), "libcudart.so.11.0");
+    EXPECT_EQ(soname_in(Version::of(14, 0), "cudart"), std::nullopt);
+}
+
+TEST(CudaTable, KnowsPrivateCopiesButNotCurl) {
+    EXPECT_EQ(library_kind("libcudart-1b201d85.so.10.1")->stem, "cudart");
+    EXPECT_EQ(library_kind("libcudnn_ops_infer.so.8")->stem, "cudnn");
+    EXPECT_EQ(library_kind("libcurl.so.4"), nullptr);
+}
+
+TEST(ReleaseTable, AgreesWithTheCudaTable) {
+    for (const FrameworkRelease& release : framework_releases()) {
+        const CudaRelease* cuda = find_cuda_release(release.cuda);
+        ASSERT_NE(cuda, nullptr) << release.framework << release.version.text;
+        EXPECT_TRUE(cuda->serves(release.lowest_capability) && cuda->serves(release.highest_capability))
+            << release.version.text;
+        EXPECT_LE(release.oldest_python, release.newest_python);
+    }
+}
+
+}  // namespace
+}  // namespace whygpu
