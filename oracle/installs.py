@@ -1,0 +1,105 @@
+"""The real frameworks, and the cache outside the checkout that holds them."""
+
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+CACHE = Path(os.environ.get("WHYGPU_CACHE", Path.home() / ".cache/whygpu")) / "oracle"
+
+
+@dataclass(frozen=True)
+class Install:
+    """A conda environment if it has conda packages, and otherwise a venv of the Python that runs this."""
+
+    name: str
+    framework: str
+    conda: tuple[str, ...] = ()
+    pip: tuple[str, ...] = ()
+
+    @property
+    def prefix(self) -> Path:
+        return CACHE / self.name
+
+    def ensure(self) -> None:
+        done = self.prefix / ".installed"
+        if done.exists():
+            return
+        print(f"installing {self.name}: {' '.join(self.conda + self.pip)}", flush=True)
+        self.discard()
+        if self.conda:
+            self._create_with_conda()
+        else:
+            subprocess.run([sys.executable, "-m", "venv", self.prefix], check=True)
+        if self.pip:
+            subprocess.run(
+                [self.prefix / "bin/python", "-m", "pip", "install", "-q", "--no-cache-dir", *self.pip],
+                check=True,
+            )
+        done.touch()
+
+    def _create_with_conda(self) -> None:
+        conda = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
+        if conda is None:
+            sys.exit("the oracle needs micromamba, mamba or conda on PATH")
+        downloads = CACHE / "downloads"
+        # With no driver to see, a solver would choose CPU builds.
+        variables = os.environ | {"CONDA_OVERRIDE_CUDA": "12.9", "CONDA_PKGS_DIRS": str(downloads)}
+        command = [
+            conda,
+            "create",
+            "-q",
+            "-y",
+            "-p",
+            str(self.prefix),
+            "--override-channels",
+            "-c",
+            "conda-forge",
+        ]
+        subprocess.run([*command, *self.conda], env=variables, check=True)
+        shutil.rmtree(downloads, ignore_errors=True)
+
+    def discard(self) -> None:
+        shutil.rmtree(self.prefix, ignore_errors=True)
+
+
+OLD_PROTOBUF = "protobuf<3.21"
+
+INSTALLS = {
+    it.name: it
+    for it in [
+        Install(
+            "pypi-tf-1.14",
+            "tensorflow",
+            ("python=3.7", "pip", "cudatoolkit=10.0", "cudnn=7.6.5"),
+            ("tensorflow-gpu==1.14.0", "numpy<1.17", OLD_PROTOBUF),
+        ),
+        Install(
+            "pypi-tf-2.4",
+            "tensorflow",
+            ("python=3.8", "pip", "cudatoolkit=11.0", "cudnn=8.0.5"),
+            ("tensorflow==2.4.1", OLD_PROTOBUF),
+        ),
+        Install("pypi-tf-newest", "tensorflow", pip=("tensorflow[and-cuda]",)),
+        Install(
+            "conda-tf-2.6", "tensorflow", ("python=3.8", "tensorflow=2.6.2=cuda112*", "cudatoolkit=11.2")
+        ),
+        Install("conda-tf-2.14", "tensorflow", ("python=3.11", "tensorflow=2.14.0=cuda118*", "numpy<2")),
+        Install("pypi-torch-newest", "torch", pip=("torch", "numpy")),
+        Install("pypi-torch-cu12", "torch", pip=("torch==2.6.0", "numpy")),
+        Install("conda-torch", "torch", ("python=3.13", "pytorch=2.10.0=cuda129*")),
+    ]
+}
+
+# Other versions of NVIDIA's libraries, with which to do damage.
+SPARES = {
+    it.name: it
+    for it in [
+        Install("cudatoolkit-9.2", "", ("cudatoolkit=9.2",)),
+        Install("cudatoolkit-11.1", "", ("cudatoolkit=11.1",)),
+        Install("cudnn-8.0", "", ("cudnn=8.0.5", "--no-deps")),
+        Install("cudnn-9-cu13", "", pip=("--no-deps", "nvidia-cudnn-cu13")),
+    ]
+}

@@ -1,0 +1,131 @@
+"""Plays one scenario in a namespace of its own: python -m oracle.judge INSTALL INDEX BUILD [--snapshot]."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from oracle.installs import INSTALLS
+from oracle.scenarios import SCENARIOS, Scenario
+from oracle.stage import Stage
+
+Json = dict[str, Any]
+
+GPU_LIBRARY = re.compile(
+    r"/lib(cuda|cudart|cublas(Lt)?|cufft|curand|cusolver|cusparse(Lt)?|cudnn\w*|cupti|cufile|cudss|nccl|nvrtc|nvJitLink|nvToolsExt|nvshmem_host)\.so"
+)
+# Nothing short of real GPU work makes a framework open these.
+BEYOND_REACH = re.compile(r"libcudnn_(engines|heuristic)")
+
+
+def ask_framework(stage: Stage) -> Json:
+    done = stage.run(stage.python, stage.asker, stage.install.framework)
+    answers = [
+        json.loads(line.removeprefix("ANSWER "))
+        for line in done.stdout.splitlines()
+        if line.startswith("ANSWER ")
+    ]
+    # A truncated library kills the import with SIGBUS.
+    answer: Json = answers[-1] if answers else {"import_error": done.stderr, "mapped": []}
+    return answer | {"died": done.returncode != 0, "stderr": done.stderr}
+
+
+def ask_whygpu(stage: Stage) -> Json:
+    return dict(json.loads(stage.run(stage.whygpu, "check", "--json").stdout))
+
+
+def behaviour(real: Json, expected: str) -> str:
+    if "import_error" in real:
+        return "import"
+    if expected.startswith("error:") and expected.removeprefix("error:") in real.get("cuda_error", ""):
+        return expected
+    if real["died"]:
+        return "cudnn"
+    return "lists" if real["gpus"] else "none"
+
+
+def path_disagreements(libraries: list[Json], real: Json) -> Iterator[str]:
+    loaded = {it for it in real["mapped"] if GPU_LIBRARY.search(it)}
+    predicted = {it["real_path"] for it in libraries if it["real_path"]}
+    for path in sorted(loaded - predicted):
+        yield f"{path} was loaded but not predicted"
+    if "import_error" in real or not real["gpus"]:
+        return
+    for it in libraries:
+        is_cudnn_part = (
+            "cudnn" in real and it["name"].startswith("libcudnn_") and not BEYOND_REACH.search(it["name"])
+        )
+        is_due = it["needed_at"] != "first-use" or is_cudnn_part
+        if is_due and (it["status"] == "loads") != (it["real_path"] in real["mapped"]):
+            yield f"{it['name']} was predicted as {it['status']} from {it['real_path']}"
+
+
+def fact_disagreements(report: Json, real: Json) -> Iterator[str]:
+    (framework,) = report["frameworks"]
+    effects = {it["effect"] for it in report["findings"]}
+    if ("import-fails" in effects) != ("import_error" in real):
+        yield f"the import was predicted wrongly: {real.get('import_error', 'it worked')[-300:]}"
+    ours = {
+        "version": framework["version"],
+        "architectures": framework["architectures"],
+        "compiled_cudnn": framework["cudnn"],
+    }
+    for name, value in ours.items():
+        if name in real and real[name] != value:
+            yield f"{name} is {real[name]}, not {value}"
+    if "cudnn" in real:
+        version = next(it["version"] for it in framework["libraries"] if it["name"].startswith("libcudnn.so"))
+        major, minor, patch = map(int, version.split("."))
+        if real["cudnn"] not in [major * unit + minor * 100 + patch for unit in (1000, 10000)]:
+            yield f"cuDNN is {real['cudnn']}, not {version}"
+    if report["verdict"] == "ready" and "gpus" in real:
+        ignored = sum(it["id"] == "device-ignored" for it in report["findings"])
+        usable = sum(it["cuda_index"] is not None for it in report["gpus"]) - ignored
+        if usable != real["gpus"]:
+            yield f"{real['gpus']} GPUs are listed, not {usable}"
+
+
+def alarms(report: Json) -> list[Json]:
+    return [it for it in report["findings"] if it["severity"] != "note"]
+
+
+def disagreements(scenario: Scenario, report: Json, real: Json) -> Iterator[str]:
+    ids = [it["id"] for it in alarms(report)]
+    if ids != ([scenario.cause] if scenario.cause else []) or (not ids and report["verdict"] != "ready"):
+        summaries = [it["summary"] for it in report["findings"]]
+        yield f"expected {scenario.cause or 'ready'}; whygpu says {report['verdict']}: {summaries}"
+    if (seen := behaviour(real, scenario.really)) != scenario.really:
+        complaint = real.get("cuda_error", real["stderr"][-400:])
+        yield f"the framework's behaviour is {seen}, not {scenario.really}: {complaint}"
+    yield from path_disagreements(report["frameworks"][0]["libraries"], real)
+    yield from fact_disagreements(report, real)
+
+
+def play(stage: Stage, scenario: Scenario, keep_snapshot: bool) -> Json:
+    stage.install_driver(scenario.driver)
+    scenario.damage(stage)
+    report, real = ask_whygpu(stage), ask_framework(stage)
+    found = list(disagreements(scenario, report, real))
+    result = {
+        "paths": sum(bool(GPU_LIBRARY.search(it)) for it in real["mapped"]),
+        "text": stage.run(stage.whygpu, "-v").stdout,
+    }
+    if keep_snapshot and scenario.snapshot:
+        result["snapshot"] = stage.run(stage.whygpu, "snapshot", "--redact").stdout
+
+    if scenario.paste_fix and not found:
+        stage.paste(alarms(report)[0]["fixes"][0]["commands"])
+        mended = Scenario("after the fix", [], lambda _: None, "", "lists")
+        found += [
+            f"after the fix, {it}" for it in disagreements(mended, ask_whygpu(stage), ask_framework(stage))
+        ]
+    return result | {"disagreements": found}
+
+
+if __name__ == "__main__":
+    name, index, build = sys.argv[1:4]
+    print(
+        json.dumps(play(Stage(INSTALLS[name], Path(build)), SCENARIOS[int(index)], "--snapshot" in sys.argv))
+    )
