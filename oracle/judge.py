@@ -76,7 +76,10 @@ def fact_disagreements(report: Json, real: Json) -> Iterator[str]:
         if name in real and real[name] != value:
             yield f"{name} is {real[name]}, not {value}"
     if "cudnn" in real:
-        version = next(it["version"] for it in framework["libraries"] if it["name"].startswith("libcudnn.so"))
+        # The number comes from the first part, where there are parts.
+        version = [it["version"] for it in framework["libraries"] if it["name"].startswith("libcudnn")][:2][
+            -1
+        ]
         major, minor, patch = map(int, version.split("."))
         if real["cudnn"] not in [major * unit + minor * 100 + patch for unit in (1000, 10000)]:
             yield f"cuDNN is {real['cudnn']}, not {version}"

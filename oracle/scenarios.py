@@ -290,7 +290,7 @@ SCENARIOS = [
         CU12,
         other_cudnn_on_library_path,
         "cudnn-version-mismatch",
-        "cudnn",
+        "lists",
         spares=("cudnn-9-cu13",),
         paste_fix=True,
     ),

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from oracle.installs import SPARES, Install
-from support.driver import Driver, describe_bus
+from support.driver import Driver, describe_bus, write
 
 HOME = Path("/home/user")
 
@@ -44,6 +44,7 @@ class Stage:
         self.system_lib = Path("/usr/lib/x86_64-linux-gnu")
         self._overlay(self.system_lib, self.system_lib)
         self._replace_dev()
+        mount("--bind", write(self.scratch / "osrelease", "5.15.0-generic\n"), "/proc/sys/kernel/osrelease")
         self.prefix.mkdir(parents=True)
         mount("--bind", self.scratch / install.name, self.prefix)
         os.chdir(HOME)

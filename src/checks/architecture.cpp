@@ -2,8 +2,8 @@
 
 #include "checks/checks.hpp"
 #include "checks/wording.hpp"
-#include "plan/administrator.hpp"
 #include "plan/commands.hpp"
+#include "plan/driver.hpp"
 #include "plan/other_build.hpp"
 #include "stack/gpu_code.hpp"
 #include "util/lists.hpp"
@@ -61,7 +61,7 @@ Assessment assess(FileView& files, const CodeSource& source, const Gpu& gpu, con
         result.fit = fit_of(result.architectures, capability);
     }
     // NVIDIA's libraries keep kernels for each GPU apart, so a sample cannot condemn one.
-    if (source.library != nullptr && result.fit > CodeFit::through_ptx) {
+    if (source.library != nullptr && result.fit != CodeFit::native && !result.architectures.empty()) {
         if (const auto& everything = files.gpu_code(source.file, CodeScan::everything);
             everything.present()) {
             result.architectures = *everything;
@@ -95,19 +95,38 @@ Message inventory_of(const Assessment& it) {
             {{"file", path::name(it.source->file)}, {"architectures", join(it.architectures, " ")}}};
 }
 
+/// When only cuDNN has dropped the GPU, the one that the framework was built with still serves it.
+std::optional<Fix> older_cudnn(const FrameworkSubject& subject, const Library& library) {
+    const Installation& installed = subject.installed();
+    if (library.kind->stem != "cudnn" || !installed.cudnn || !installed.cuda ||
+        library.identity.version.value_or(Version{}).series() <= *installed.cudnn) {
+        return std::nullopt;
+    }
+    Fix fix{{"arch.older_cudnn", {{"cudnn", *installed.cudnn}}}};
+    const bool is_wheel = has_text(library.path, "/nvidia/");
+    if (!is_wheel && subject.python().kind == Environment::Kind::conda &&
+        path::is_within(library.path, subject.python().prefix)) {
+        fix.commands = {
+            command::conda(subject, "install", subject.python().prefix, {"cudnn=" + installed.cudnn->text})};
+    } else if (is_wheel || installed.cuda->major >= 12) {
+        const std::string wheel = "nvidia-cudnn-cu" + std::to_string(installed.cuda->major);
+        fix.commands = {command::pip(subject, "install", {wheel + "==" + installed.cudnn->text + ".*"})};
+        if (!is_wheel)
+            fix.commands.push_back(
+                command::prepend_to_path("LD_LIBRARY_PATH", {installed.site() + "/nvidia/cudnn/lib"}));
+    } else {
+        return std::nullopt;
+    }
+    return command::for_owner(subject, fix);
+}
+
 void add_cures(const FrameworkSubject& subject, const Assessment& it, Finding& finding) {
     const Installation& installed = subject.installed();
-    const Library* library = it.source->library;
-    if (library != nullptr && library->kind->stem == "cudnn" && it.fit == CodeFit::gpu_too_old &&
-        installed.cudnn && library->identity.version.value_or(Version{}).series() > *installed.cudnn) {
-        const std::string wheel =
-            "nvidia-cudnn-cu" + std::to_string(installed.cuda.value_or(Version{}).major);
-        finding.fix({"arch.older_cudnn", {{"cudnn", *installed.cudnn}}},
-                    {has_text(library->path, "/nvidia/")
-                         ? command::pip(subject, "install", {wheel + "==" + installed.cudnn->text + ".*"})
-                         : command::conda(subject, "install", subject.python().base_prefix,
-                                          {"cudnn=" + installed.cudnn->text})});
-        return;
+    if (it.source->library != nullptr && it.fit == CodeFit::gpu_too_old) {
+        if (const auto fix = older_cudnn(subject, *it.source->library)) {
+            finding.fix({*fix});
+            return;
+        }
     }
     const bool is_tensorflow_1 =
         subject.framework.is("tensorflow") && installed.version && installed.version->major == 1;
@@ -134,15 +153,12 @@ void report_failure(const FrameworkSubject& subject, const std::vector<Assessmen
                             it.source->library == nullptr;
     const bool fatal = usable == nullptr || (fails(all.front()) && !is_skipped);
 
-    const std::initializer_list<Message::Value> values{
-        {"what", it.source->title}, {"gpu", it.gpu.name}, {"capability", it.capability}};
-    const Effect effect = is_skipped ? Effect::gpu_unused : Effect::work_fails;
-    Finding& finding =
-        it.fit == CodeFit::gpu_too_new
-            ? findings.problem("arch-too-new", fatal, effect, {"arch-too-new.summary", values})
-        : it.fit == CodeFit::gpu_too_old
-            ? findings.problem("arch-too-old", fatal, effect, {"arch-too-old.summary", values})
-            : findings.problem("arch-mismatch", fatal, effect, {"arch-mismatch.summary", values});
+    std::pair<FindingId, const char*> kind{FindingId("arch-mismatch"), "arch-mismatch.summary"};
+    if (it.fit == CodeFit::gpu_too_new) kind = {FindingId("arch-too-new"), "arch-too-new.summary"};
+    if (it.fit == CodeFit::gpu_too_old) kind = {FindingId("arch-too-old"), "arch-too-old.summary"};
+    Finding& finding = findings.problem(
+        kind.first, fatal, is_skipped ? Effect::gpu_unused : Effect::work_fails,
+        {kind.second, {{"what", it.source->title}, {"gpu", it.gpu.name}, {"capability", it.capability}}});
     finding.because(inventory_of(it));
     if (const CudaRelease* first = first_cuda_for(Version::of(it.capability.major, 0));
         it.outdated && first != nullptr) {
@@ -158,6 +174,12 @@ void report_failure(const FrameworkSubject& subject, const std::vector<Assessmen
     }
     add_cures(subject, it, finding);
     if (finding.fixes.empty()) finding.because("fix.no_known_build");
+    // Finding libraries for a build that has to go would be wasted work.
+    if (Finding* missing = findings.find("library-missing");
+        missing != nullptr && fatal && it.source->library == nullptr) {
+        missing->fixes = finding.fixes;
+        finding.so({"arch.missing_too", {{"symptom", missing->consequences.front()}}});
+    }
 }
 
 void report_ptx(const FrameworkSubject& subject, const Assessment& it, Findings& findings) {
@@ -171,8 +193,7 @@ void report_ptx(const FrameworkSubject& subject, const Assessment& it, Findings&
         finding.because(inventory_of(it))
             .because({"ptx-too-new.why", {{"cuda", *cuda}, {"level", *level}}})
             .so("ptx-too-new.symptom");
-        finding.fix(plan::build_for_this_machine(subject))
-            .fix_as_root("fix.newer_driver", command::install_driver(subject));
+        finding.fix(plan::build_for_this_machine(subject)).fix(plan::newer_driver(subject, *cuda));
         return;
     }
     const Message summary("arch-too-new.ptx", {what, gpu});

@@ -19,6 +19,10 @@ const Library* expected_provider(const LoadReport& loads, const UndefinedSymbol&
     return best;
 }
 
+bool is_wrong(const FrameworkSubject& subject, const Library& library) {
+    return library.is_renamed() || is_for_other_cuda(subject, library);
+}
+
 }  // namespace
 
 bool is_for_other_cuda(const FrameworkSubject& subject, const Library& library) {
@@ -26,27 +30,33 @@ bool is_for_other_cuda(const FrameworkSubject& subject, const Library& library) 
     return cuda && library.identity.built_for_cuda && library.identity.built_for_cuda->major != cuda->major;
 }
 
-const Library* culprit_of(const FrameworkSubject& subject, const LoadFailure& failure) {
-    switch (failure.kind) {
-        case LoadFailure::Kind::version_missing: return subject.loads.named(failure.name);
-        case LoadFailure::Kind::symbol_missing: {
-            const Library* provider = expected_provider(subject.loads, failure.symbols.front());
-            return provider != nullptr && provider->name != failure.name && !provider->path.empty() ? provider
-                                                                                                    : nullptr;
-        }
-        case LoadFailure::Kind::missing: {
-            const Library* asker = subject.loads.named(path::name(failure.needed_by));
-            const bool is_wrong =
-                asker != nullptr && (asker->is_renamed() || is_for_other_cuda(subject, *asker));
-            // What the framework wants for itself is missing in its own right.
-            const Library* own = subject.loads.named(failure.name);
-            const auto& cuda = subject.installed().cuda;
-            const bool is_wanted =
-                own != nullptr && cuda && soname_in(*cuda, own->kind->stem) == failure.name;
-            return is_wrong && !is_wanted ? asker : nullptr;
-        }
-        default: return nullptr;
+const Library& source_of(const FrameworkSubject& subject, const Library& library) {
+    const Library* source = &library;
+    for (std::size_t steps = 0; steps < subject.loads.libraries.size(); ++steps) {
+        const Library* asker = subject.loads.named(path::name(source->resolution.needed_by));
+        if (source->is_renamed() || asker == nullptr || !is_wrong(subject, *asker)) break;
+        source = asker;
     }
+    return *source;
+}
+
+const Library* culprit_of(const FrameworkSubject& subject, const LoadFailure& failure) {
+    const Library* culprit = nullptr;
+    if (failure.kind == LoadFailure::Kind::version_missing) {
+        culprit = subject.loads.named(failure.name);
+    } else if (failure.kind == LoadFailure::Kind::symbol_missing) {
+        const Library* provider = expected_provider(subject.loads, failure.symbols.front());
+        if (provider != nullptr && provider->name != failure.name && !provider->path.empty())
+            culprit = provider;
+    } else if (failure.kind == LoadFailure::Kind::missing) {
+        // What the framework wants for itself is missing in its own right.
+        const Library* own = subject.loads.named(failure.name);
+        const auto& cuda = subject.installed().cuda;
+        const bool is_wanted = own != nullptr && cuda && soname_in(*cuda, own->kind->stem) == failure.name;
+        const Library* asker = subject.loads.named(path::name(failure.needed_by));
+        if (asker != nullptr && is_wrong(subject, *asker) && !is_wanted) culprit = asker;
+    }
+    return culprit != nullptr ? &source_of(subject, *culprit) : nullptr;
 }
 
 Message complaint_of(const LoadFailure& failure) {

@@ -7,6 +7,9 @@ namespace whygpu::checks {
 /// Built for another major version of CUDA than the framework.
 bool is_for_other_cuda(const FrameworkSubject& subject, const Library& library);
 
+/// The library itself, or the wrong one that brought it along: the two are one fault.
+const Library& source_of(const FrameworkSubject& subject, const Library& library);
+
 /// The GPU library whose version is behind a failure, or null. The loader's own message misleads here:
 /// given a wrong cuBLAS, it names cusolver.
 const Library* culprit_of(const FrameworkSubject& subject, const LoadFailure& failure);

@@ -1,5 +1,6 @@
 #include "checks/checks.hpp"
 #include "checks/wording.hpp"
+#include "plan/commands.hpp"
 
 namespace whygpu::checks {
 
@@ -13,8 +14,15 @@ void blind_spots(const Subject& subject, Findings& findings) {
 
     const Hardware& hardware = subject.hardware;
     if (hardware.described) {
-        if (hardware.gpus.empty()) findings.undetermined("undetermined.no_gpu_given");
-        if (!hardware.cuda_level) findings.undetermined("undetermined.no_driver_given");
+        if (hardware.gpus.empty() || !hardware.cuda_level) {
+            const std::string gpu = hardware.gpus.empty() ? "A100" : hardware.gpus.front().name;
+            const std::string driver = hardware.driver ? hardware.driver->text : "550";
+            findings
+                .undetermined(hardware.gpus.empty() ? "undetermined.no_gpu_given"
+                                                    : "undetermined.no_driver_given")
+                .fix("undetermined.describe",
+                     {command::whygpu(subject, {"check", "--gpu", gpu, "--driver", driver})});
+        }
     } else if (!hardware.driver_works()) {
         const auto& answer = hardware.answer.cuda;
         findings.undetermined(answer.unknown() ? Message("undetermined.driver", {{"reason", answer.reason()}})

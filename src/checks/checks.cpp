@@ -26,12 +26,26 @@ void run_each(const About& subject, Findings& findings, std::initializer_list<Ch
 void check_machine(const Subject& subject, Extras extras, Findings& findings) {
     if (subject.hardware.described) {
         run_each(subject, findings, {driver_support});
+        if (extras.profiling) findings.undetermined("undetermined.profiling_elsewhere");
         return;
     }
     run_each(subject, findings,
-             {gpu_presence, driver_library, driver_response, kernel_module, driver_agreement, device_files,
-              driver_start, visibility, device_order, compute_mode});
+             {gpu_presence, driver_library, driver_response, driver_support, kernel_module, driver_agreement,
+              device_files, driver_start, visibility, device_order, compute_mode});
     if (extras.profiling) run_each(subject, findings, {profiling_permission});
+}
+
+void check_framework(const FrameworkSubject& subject, Extras extras, Findings& findings) {
+    run_each(
+        subject, findings,
+        {package_conflict, build_kind, library_identity, library_loading, cxx_runtime, library_presence});
+    if (!subject.framework.uses_cuda()) return;
+    run_each(subject, findings, {cudnn_version, architecture, driver_age, multiprocessors, running_process});
+    if (extras.compiling) {
+        run_each(subject, findings, {cuda_compiler, xla_compiler});
+    } else {
+        run_each(subject, findings, {red_herrings});
+    }
 }
 
 Findings conclude(const Subject& subject, Findings findings) {
@@ -59,14 +73,9 @@ Findings run(const Subject& subject, const std::optional<Message>& python_unknow
 Findings run(const FrameworkSubject& subject, Extras extras) {
     Findings findings;
     check_machine(subject, extras, findings);
-    run_each(
-        subject, findings,
-        {package_conflict, build_kind, library_identity, library_loading, cxx_runtime, library_presence});
-    if (subject.framework.uses_cuda()) {
-        run_each(subject, findings, {cudnn_version, architecture, driver_age, multiprocessors});
-        run_each(subject, findings, {extras.compiling ? cuda_compiler : red_herrings});
-        if (extras.compiling) run_each(subject, findings, {xla_compiler});
-    }
+    run_each(subject, findings, {python_version});
+    if (findings.find("python-mismatch") == nullptr) check_framework(subject, extras, findings);
+    run_each(subject, findings, {shadowing});
     return conclude(subject, std::move(findings));
 }
 

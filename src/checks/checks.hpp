@@ -33,6 +33,7 @@ void compute_mode(const Subject& subject, Findings& findings);
 void driver_support(const Subject& subject, Findings& findings);
 
 // A framework on it.
+void python_version(const FrameworkSubject& subject, Findings& findings);
 void package_conflict(const FrameworkSubject& subject, Findings& findings);
 void build_kind(const FrameworkSubject& subject, Findings& findings);
 void library_identity(const FrameworkSubject& subject, Findings& findings);
@@ -43,6 +44,8 @@ void cudnn_version(const FrameworkSubject& subject, Findings& findings);
 void architecture(const FrameworkSubject& subject, Findings& findings);
 void driver_age(const FrameworkSubject& subject, Findings& findings);
 void multiprocessors(const FrameworkSubject& subject, Findings& findings);
+void running_process(const FrameworkSubject& subject, Findings& findings);
+void shadowing(const FrameworkSubject& subject, Findings& findings);
 void red_herrings(const FrameworkSubject& subject, Findings& findings);
 
 // On request.

@@ -27,7 +27,8 @@ std::optional<std::string> toolkit_with(const FrameworkSubject& subject, const s
     const Version cuda = subject.installed().cuda.value_or(Version{});
     std::optional<std::string> best;
     for (const Toolkit& toolkit : subject.toolkits.all()) {
-        if (!toolkit.cuda || toolkit.cuda->major != cuda.major ||
+        // Another environment's bin would bring its Python along.
+        if (!toolkit.cuda || toolkit.cuda->major != cuda.major || toolkit.holds_other_libraries ||
             !subject.files.exists(path::join(toolkit.root, file)))
             continue;
         if (*toolkit.cuda == cuda) return toolkit.root;

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "checks/checks.hpp"
 #include "checks/compiling.hpp"
 #include "plan/commands.hpp"
@@ -25,13 +27,28 @@ CudaHome find_cuda_home(const Subject& subject) {
     return {"/usr/local/cuda", ""};
 }
 
+/// Some conda packages hold the nvcc driver alone.
+Strings missing_parts(FileView& files, const std::string& home) {
+    const auto has_any = [&](std::initializer_list<const char*> patterns) {
+        return std::ranges::any_of(patterns,
+                                   [&](const char* pattern) { return !files.expand(home, pattern).empty(); });
+    };
+    Strings missing;
+    if (!has_any({"nvvm/bin/cicc", "bin/cicc", "lib/nvidia-cuda-toolkit/bin/cicc"}))
+        missing.emplace_back("cicc");
+    if (!has_any({"include/cuda_runtime.h", "targets/*/include/cuda_runtime.h"}))
+        missing.emplace_back("cuda_runtime.h");
+    return missing;
+}
+
 void offer_toolkit(const FrameworkSubject& subject, const std::string& current, Finding& finding) {
     const Version cuda = subject.installed().cuda.value_or(Version{});
     const auto use = [](const std::string& root) {
         return Strings{command::set_variable("CUDA_HOME", root),
                        command::prepend_to_path("PATH", {root + "/bin"})};
     };
-    if (const auto root = toolkit_with(subject, "bin/nvcc"); root && *root != subject.files.real(current)) {
+    if (const auto root = toolkit_with(subject, "bin/nvcc");
+        root && *root != subject.files.real(current) && missing_parts(subject.files, *root).empty()) {
         finding.fix({"compiler.use_toolkit", {{"root", *root}}}, use(*root));
         return;
     }
@@ -108,7 +125,10 @@ void cuda_compiler(const FrameworkSubject& subject, Findings& findings) {
 
     const auto version = cuda_tool_version(subject.files, nvcc);
     const auto& cuda = subject.installed().cuda;
-    if (!version) return findings.undetermined({"undetermined.tool", {{"path", nvcc}}});
+    if (!version) {
+        findings.undetermined({"undetermined.tool", {{"path", nvcc}}});
+        return;
+    }
     if (cuda && version->major != cuda->major) {
         Finding& finding = findings.problem(
             "toolkit-mismatch", fatal, Effect::compiling_fails,
@@ -117,6 +137,16 @@ void cuda_compiler(const FrameworkSubject& subject, Findings& findings) {
         finding.because({"toolkit-mismatch.which",
                          {{"path", nvcc}, {"source", home.source.empty() ? home.folder : home.source}}});
         finding.so(fatal ? "toolkit-mismatch.refused" : "toolkit-mismatch.custom_ops");
+        offer_toolkit(subject, home.folder, finding);
+        return;
+    }
+    if (const Strings missing =
+            missing_parts(subject.files, path::parent(path::parent(subject.files.real(nvcc))));
+        !missing.empty()) {
+        Finding& finding = findings.problem("compiler-missing", fatal, Effect::compiling_fails,
+                                            {"compiler-missing.parts", {{"parts", missing}}});
+        finding.because({"toolkit-mismatch.which",
+                         {{"path", nvcc}, {"source", home.source.empty() ? home.folder : home.source}}});
         offer_toolkit(subject, home.folder, finding);
         return;
     }

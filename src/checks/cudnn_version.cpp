@@ -3,7 +3,6 @@
 #include "checks/blame.hpp"
 #include "checks/checks.hpp"
 #include "checks/wording.hpp"
-#include "plan/commands.hpp"
 #include "plan/supply.hpp"
 #include "util/lists.hpp"
 #include "util/path.hpp"
@@ -18,66 +17,76 @@ Message whereabouts(const Library& library) {
              {"route", route_of(library.resolution)}}};
 }
 
-/// Parts from two installations, which happens when LD_LIBRARY_PATH outranks cuDNN's own RUNPATH.
-void check_parts(const FrameworkSubject& subject, const Library& main, Findings& findings) {
-    Messages complaints;
-    const Library* stranger = first_where(subject.loads.libraries, [&](const Library& part) {
-        return part.name.starts_with("libcudnn_") && !part.is_renamed() && part.identity.version &&
-               main.identity.version && part.identity.version != main.identity.version;
+/// libcudnn only passes calls on, so the version that counts is that of the first part it opens.
+const Library& core_of(const LoadReport& loads, const Library& main) {
+    const Library* part = first_where(loads.libraries, [](const Library& it) {
+        return it.name.starts_with("libcudnn_") && !it.is_renamed() && it.identity.version;
     });
-    Stage stage = Stage::first_use;
-    for (const Problem& problem : subject.loads.problems) {
-        const Library* culprit = culprit_of(subject, problem.failure);
-        if (culprit == nullptr || culprit->kind->stem != "cudnn" || culprit->is_renamed() ||
-            is_for_other_cuda(subject, *culprit))
-            continue;
-        complaints.push_back(complaint_of(problem.failure));
-        stage = std::min(stage, problem.stage);
-    }
-    if (stranger == nullptr && complaints.empty()) return;
+    return part != nullptr && part->identity.version != main.identity.version ? *part : main;
+}
 
-    Finding& finding = findings.error(
-        "cudnn-version-mismatch", effect_of(stage),
-        stranger != nullptr
-            ? Message("cudnn-version-mismatch.mixed", {{"main", text_of(main.identity.version)},
-                                                       {"part", text_of(stranger->identity.version)}})
-            : Message("cudnn-version-mismatch.incomplete"));
-    finding.libraries = {main.name};
-    finding.because(whereabouts(main));
-    finding.consequences = std::move(complaints);
-    finding.so(symptom_of(subject, stage));
-    if (stranger != nullptr) finding.because(whereabouts(*stranger));
-    if (stranger != nullptr && stranger->resolution.via == Via::ld_library_path) {
-        const std::string folder = path::parent(stranger->path);
-        finding.fix({"fix.drop_folder", {{"folder", folder}}},
-                    {command::drop_from_library_path(subject, folder)});
-    } else {
-        finding.fix(
-            plan::supply_libraries(subject, {stranger != nullptr ? stranger->identity.soname : main.name}));
-    }
+/// The loader's complaints that are cuDNN's doing, and that no other check has taken.
+std::vector<Problem> problems_of(const FrameworkSubject& subject, const Library& main) {
+    std::vector<Problem> problems = subject.loads.problems;
+    std::erase_if(problems, [&](const Problem& problem) {
+        const Library* culprit = culprit_of(subject, problem.failure);
+        return culprit == nullptr || culprit->kind->stem != "cudnn" || culprit->is_renamed() ||
+               (culprit == &main && is_for_other_cuda(subject, main));
+    });
+    return problems;
 }
 
 }  // namespace
 
 void cudnn_version(const FrameworkSubject& subject, Findings& findings) {
-    const Library* cudnn = subject.loads.find("cudnn");
-    if (cudnn == nullptr || cudnn->path.empty() || cudnn->is_renamed()) return;
+    const Library* main = subject.loads.find("cudnn");
+    if (main == nullptr || main->path.empty() || main->is_renamed()) return;
 
-    const auto& loaded = cudnn->identity.version;
+    const Library& core = core_of(subject.loads, *main);
+    const auto& loaded = core.identity.version;
     const auto& wanted = subject.installed().cudnn;
-    if (!loaded || !wanted || loaded->major != wanted->major || loaded->minor >= wanted->minor) {
-        check_parts(subject, *cudnn, findings);
-        return;
+    const bool too_old = loaded && wanted && loaded->major == wanted->major && loaded->minor < wanted->minor;
+    const Library* odd_part = first_where(subject.loads.libraries, [&](const Library& it) {
+        return it.name.starts_with("libcudnn_") && !it.is_renamed() && loaded && it.identity.version &&
+               it.identity.version != loaded;
+    });
+    const std::vector<Problem> problems = problems_of(subject, *main);
+    if (!too_old && odd_part == nullptr && problems.empty() && &core == main) return;
+
+    Message summary = "cudnn-version-mismatch.incomplete";
+    if (too_old) {
+        summary = {"cudnn-version-mismatch.summary",
+                   {{"loaded", *loaded}, {"wanted", *wanted}, {"framework", subject.framework.title()}}};
+    } else if (odd_part != nullptr) {
+        summary = {"cudnn-version-mismatch.mixed",
+                   {{"main", text_of(loaded)}, {"part", text_of(odd_part->identity.version)}}};
+    } else if (&core != main) {
+        summary = {"cudnn-version-mismatch.forwards",
+                   {{"main", text_of(main->identity.version)}, {"part", text_of(loaded)}}};
     }
-    Finding& finding = findings.error(
-        "cudnn-version-mismatch", Effect::work_fails,
-        {"cudnn-version-mismatch.summary",
-         {{"loaded", *loaded}, {"wanted", *wanted}, {"framework", subject.framework.title()}}});
-    finding.libraries = {cudnn->name};
-    finding.because(whereabouts(*cudnn))
-        .because("cudnn-version-mismatch.rule")
-        .so("cudnn-version-mismatch.symptom");
-    finding.fix(plan::supply_libraries(subject, {cudnn->name}));
+    const bool runs =
+        !core.identity.built_for_cuda || subject.hardware.may_run(*core.identity.built_for_cuda);
+    const bool fatal = too_old || odd_part != nullptr || !problems.empty() || !runs;
+    const Stage stage =
+        problems.empty() ? Stage::first_use : std::ranges::min(problems, {}, &Problem::stage).stage;
+
+    Finding& finding = findings.problem("cudnn-version-mismatch", fatal, effect_of(stage), summary);
+    finding.libraries = {main->name};
+    finding.because(whereabouts(*main)).because(whereabouts(core));
+    if (odd_part != nullptr) finding.because(whereabouts(*odd_part));
+    if (too_old) finding.because("cudnn-version-mismatch.rule");
+    for (const Problem& problem : problems) finding.so(complaint_of(problem.failure));
+    if (fatal)
+        finding.so(stage == Stage::first_use ? "cudnn-version-mismatch.symptom" : symptom_of(subject, stage));
+
+    // LD_LIBRARY_PATH outranks cuDNN's own RUNPATH, which is how parts of another installation get in.
+    const Library* stranger = &core != main ? &core : odd_part;
+    if (stranger != nullptr && stranger->resolution.via == Via::ld_library_path) {
+        finding.fix({plan::drop_folder(subject, path::parent(stranger->path))});
+    } else {
+        finding.fix(
+            plan::supply_libraries(subject, {stranger != nullptr ? stranger->identity.soname : main->name}));
+    }
 }
 
 }  // namespace whygpu::checks

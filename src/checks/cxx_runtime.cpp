@@ -22,7 +22,7 @@ std::optional<std::string> newer_copy(const FrameworkSubject& subject, const Loa
     Strings folders = subject.loads.default_folders;
     folders.insert(folders.begin(), subject.python().base_prefix + "/lib");
     for (const std::string& folder : folders) {
-        const std::string file = path::join(folder, failure.name);
+        std::string file = path::join(folder, failure.name);
         const Strings& defined = subject.files.elf(file).or_empty().versions_defined;
         if (std::ranges::all_of(failure.versions, [&](const auto& it) { return contains(defined, it); }))
             return file;

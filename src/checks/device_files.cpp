@@ -10,9 +10,7 @@ namespace whygpu::checks {
 // Judged by access and by cuInit: module lists and device numbers are not to be trusted in sandboxes.
 void device_files(const Subject& subject, Findings& findings) {
     const Hardware& hardware = subject.hardware;
-    if (hardware.driver_works() || findings.verdict() == Verdict::not_ready ||
-        subject.files.exists("/dev/dxg"))
-        return;
+    if (hardware.driver_works() || findings.verdict() == Verdict::not_ready || subject.is_wsl()) return;
 
     const auto result = hardware.init_result();
     if (result == cuda_code::system_not_ready) return;

@@ -1,6 +1,6 @@
 #include "checks/checks.hpp"
 #include "checks/wording.hpp"
-#include "plan/administrator.hpp"
+#include "plan/driver.hpp"
 #include "plan/other_build.hpp"
 
 namespace whygpu::checks {
@@ -8,10 +8,15 @@ namespace whygpu::checks {
 void driver_age(const FrameworkSubject& subject, Findings& findings) {
     const Hardware& hardware = subject.hardware;
     const auto& cuda = subject.installed().cuda;
-    if (!cuda || hardware.is_stub || hardware.may_run(*cuda)) return;
+    if (!cuda || hardware.is_stub) return;
+    if (hardware.level_is_floor && hardware.cuda_level && cuda->major > hardware.cuda_level->major) {
+        findings.undetermined(
+            {"undetermined.future", {{"driver", text_of(hardware.driver)}, {"cuda", *cuda}}});
+    }
+    if (hardware.may_run(*cuda)) return;
 
     Finding& finding = findings.error(
-        "driver-too-old", Effect::gpu_unused,
+        "driver-too-old", subject.framework.is("tensorflow") ? Effect::work_fails : Effect::gpu_unused,
         {"driver-too-old.summary", {{"framework", subject.framework.title()}, {"cuda", *cuda}}});
     const Message::Value level("level", text_of(hardware.cuda_level));
     finding.because(hardware.driver ? Message("driver-too-old.has", {{"driver", *hardware.driver}, level})
@@ -19,8 +24,8 @@ void driver_age(const FrameworkSubject& subject, Findings& findings) {
     if (const auto minimum = minimum_driver(*cuda))
         finding.because({"driver-too-old.needs", {{"cuda", *cuda}, {"driver", *minimum}}});
     finding.so("driver-too-old.symptom");
-    finding.fix(plan::build_for_this_machine(subject))
-        .fix_as_root("fix.newer_driver", command::install_driver(subject));
+    finding.fix(plan::build_for_this_machine(subject)).fix(plan::newer_driver(subject, *cuda));
+    if (finding.fixes.empty()) finding.because("fix.no_known_build");
 }
 
 }  // namespace whygpu::checks

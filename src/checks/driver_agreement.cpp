@@ -1,28 +1,15 @@
 #include "checks/checks.hpp"
 #include "checks/wording.hpp"
 #include "frameworks/replay.hpp"
-#include "plan/commands.hpp"
-#include "plan/supply.hpp"
+#include "plan/driver.hpp"
 #include "snapshot/driver_codes.hpp"
-#include "util/lists.hpp"
-#include "util/path.hpp"
 
 namespace whygpu::checks {
 namespace {
 
-/// Prefers taking a stray copy out of the way to troubling the administrator.
-void add_cure(const Subject& subject, const Library& libcuda, Finding& finding) {
-    const std::string folder = path::parent(libcuda.path);
-    const bool is_default = contains(subject.loads.default_folders, subject.files.real(folder),
-                                     [&](const std::string& it) { return subject.files.real(it); });
-    if (libcuda.resolution.via == Via::ld_library_path && !is_default) {
-        finding.fix({"fix.drop_folder", {{"folder", folder}}},
-                    {command::drop_from_library_path(subject, folder)});
-    } else if (!is_default && !plan::is_system_file(subject, libcuda.path)) {
-        finding.fix("fix.set_aside", plan::set_aside(subject.files, {libcuda.path}));
-    } else if (has_text(folder, "/compat")) {
-        finding.fix_as_root("forward-compat-unsupported.remove",
-                            {"sudo " + command::line({"mv", folder, folder + ".unused"}), "sudo ldconfig"});
+void add_cure(const Subject& subject, const Resolution& library, Finding& finding) {
+    if (const auto bypass = plan::bypass_driver_copy(subject, library)) {
+        finding.fix({*bypass});
     } else {
         finding.fix_as_root("driver-version-mismatch.reboot", {"sudo reboot"});
     }
@@ -42,10 +29,10 @@ void driver_agreement(const Subject& subject, Findings& findings) {
 
     if (hardware.driver_works()) {
         if (!nvml_disagrees) return;
-        findings.warning("driver-version-mismatch", "driver-version-mismatch.nvml_only")
-            .because({"driver-version-mismatch.nvml",
-                      {{"path", subject.loads.nvml.path}, {"module", text_of(hardware.module)}}})
-            .fix_as_root("driver-version-mismatch.reboot", {"sudo reboot"});
+        Finding& finding = findings.warning("driver-version-mismatch", "driver-version-mismatch.nvml_only");
+        finding.because({"driver-version-mismatch.nvml",
+                         {{"path", subject.loads.nvml.path}, {"module", text_of(hardware.module)}}});
+        add_cure(subject, subject.loads.nvml, finding);
         return;
     }
 
@@ -68,7 +55,7 @@ void driver_agreement(const Subject& subject, Findings& findings) {
     if (unsupported) finding.because("forward-compat-unsupported.why");
     if (result) finding.so({"driver.result", {{"result", cuda_error_name(*result)}}});
     if (nvml_disagrees) finding.so("driver-version-mismatch.smi");
-    add_cure(subject, *libcuda, finding);
+    add_cure(subject, libcuda->resolution, finding);
 }
 
 }  // namespace whygpu::checks

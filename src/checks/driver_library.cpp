@@ -2,28 +2,10 @@
 #include "checks/checks.hpp"
 #include "checks/wording.hpp"
 #include "frameworks/replay.hpp"
-#include "plan/administrator.hpp"
-#include "plan/commands.hpp"
-#include "plan/supply.hpp"
-#include "util/lists.hpp"
-#include "util/path.hpp"
+#include "plan/driver.hpp"
 
 namespace whygpu::checks {
 namespace {
-
-/// Where drivers end up that the loader was never told about.
-std::string real_driver_elsewhere(const Subject& subject, const std::string& except) {
-    Strings folders = subject.loads.default_folders;
-    append(folders, {"/usr/lib/wsl/lib", "/usr/local/nvidia/lib64", "/usr/lib64/nvidia",
-                     "/run/opengl-driver/lib", "/.singularity.d/libs"});
-    append(folders, subject.files.expand("/usr/lib", "nvidia*"));
-    const std::string* folder = first_where(folders, [&](const std::string& it) {
-        const std::string file = path::join(it, libcuda_name);
-        return subject.files.real(file) != subject.files.real(except) &&
-               subject.files.elf(file).or_empty().soname == libcuda_name;
-    });
-    return folder != nullptr ? *folder : "";
-}
 
 void report_missing(const Subject& subject, const Library& libcuda, Findings& findings) {
     Finding& finding = findings.error("driver-missing", effect_of(libcuda.stage), "driver-missing.summary");
@@ -37,35 +19,15 @@ void report_missing(const Subject& subject, const Library& libcuda, Findings& fi
         finding.because({"driver-missing.module", {{"version", *subject.hardware.module}}});
     finding.because("driver-missing.not_toolkit");
 
-    if (const std::string folder = real_driver_elsewhere(subject, ""); !folder.empty()) {
-        finding.fix({"driver-missing.elsewhere", {{"folder", folder}}},
-                    {command::prepend_to_path("LD_LIBRARY_PATH", {folder})});
-    } else if (subject.files.exists("/dev/dxg")) {
-        finding.fix("driver-missing.wsl", {"wsl.exe --shutdown"});
-    } else if (subject.files.exists("/.dockerenv") || subject.files.exists("/run/.containerenv")) {
-        finding.fix("driver-missing.container", {"docker run --rm --gpus all ubuntu nvidia-smi"});
-    } else {
-        finding.fix_as_root("fix.install_driver", command::install_driver(subject));
-    }
+    finding.fix({plan::supply_driver(subject)});
 }
 
 /// For a file that stands where the driver should be.
 void add_removal(const Subject& subject, const Library& libcuda, Finding& finding) {
     finding.libraries = {libcuda.name};
     finding.because({"library.found", {{"path", libcuda.path}, {"route", route_of(libcuda.resolution)}}});
-    const std::string folder = path::parent(libcuda.path);
-    const Strings removal = plan::set_aside(subject.files, {libcuda.path});
-    if (libcuda.resolution.via == Via::ld_library_path && !contains(subject.loads.default_folders, folder)) {
-        finding.fix({"fix.drop_folder", {{"folder", folder}}},
-                    {command::drop_from_library_path(subject, folder)});
-    } else if (!plan::is_system_file(subject, libcuda.path)) {
-        finding.fix("fix.set_aside", removal);
-    } else if (const std::string real = real_driver_elsewhere(subject, libcuda.path); !real.empty()) {
-        finding.fix({"driver-missing.elsewhere", {{"folder", real}}},
-                    {command::prepend_to_path("LD_LIBRARY_PATH", {real})});
-    } else {
-        finding.fix_as_root("fix.install_driver", command::install_driver(subject));
-    }
+    const auto bypass = plan::bypass_driver_copy(subject, libcuda.resolution);
+    finding.fix({bypass ? *bypass : plan::supply_driver(subject)});
 }
 
 }  // namespace

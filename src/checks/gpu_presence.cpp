@@ -19,7 +19,7 @@ bool has_sign_of_gpu(const Subject& subject) {
                                      result != cuda_code::operating_system;
     return !hardware.gpus.empty() || subject.host.module.present() || driver_spoke_of_one ||
            cuda.end == DriverReport::End::timed_out || cuda.end == DriverReport::End::crashed ||
-           subject.files.exists("/dev/dxg");
+           subject.is_wsl();
 }
 
 void report_no_gpu(const Subject& subject, Findings& findings) {

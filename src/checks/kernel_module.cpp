@@ -1,5 +1,5 @@
 #include "checks/checks.hpp"
-#include "plan/administrator.hpp"
+#include "plan/driver.hpp"
 #include "snapshot/driver_codes.hpp"
 #include "util/lists.hpp"
 
@@ -14,9 +14,7 @@ void kernel_module(const Subject& subject, Findings& findings) {
                                  nvml_result == nvml_code::version_mismatch ||
                                  (result != cuda_code::no_device && result != cuda_code::unknown);
     const bool seems_absent = subject.host.module.absent() || nvml_result == nvml_code::driver_not_loaded;
-    if (module_answered || !seems_absent || findings.has_error_in(Area::gpu) ||
-        subject.files.exists("/dev/dxg"))
-        return;
+    if (module_answered || !seems_absent || findings.has_error_in(Area::gpu) || subject.is_wsl()) return;
     if (Finding* missing = findings.find("driver-missing")) missing->so("driver-not-loaded.too");
     if (findings.has_error_in(Area::driver) || (!hardware.init_result() && hardware.gpus.empty())) return;
 
@@ -30,7 +28,7 @@ void kernel_module(const Subject& subject, Findings& findings) {
     if (contains(cards, "nouveau", &PciCard::driver)) {
         finding.fix_as_root("driver-not-loaded.nouveau",
                             {"echo 'blacklist nouveau' | sudo tee /etc/modprobe.d/blacklist-nouveau.conf",
-                             command::rebuild_initramfs(subject), "sudo reboot"});
+                             plan::rebuild_initramfs(subject), "sudo reboot"});
     } else {
         finding.fix_as_root("driver-not-loaded.load",
                             {"sudo modprobe nvidia || { sudo dkms autoinstall && sudo modprobe nvidia; }"});

@@ -6,7 +6,6 @@
 #include "plan/commands.hpp"
 #include "plan/supply.hpp"
 #include "util/lists.hpp"
-#include "util/path.hpp"
 
 namespace whygpu::checks {
 namespace {
@@ -119,13 +118,12 @@ void library_identity(const FrameworkSubject& subject, Findings& findings) {
     Libraries too_old;
     for (const Library& library : subject.loads.libraries) {
         if (!library.is_needed() || library.kind->is_driver() || is_explained(library)) continue;
-        // What a wrong library brings along is part of the same fault.
-        const Library* asker = subject.loads.named(path::name(library.resolution.needed_by));
+        if (&source_of(subject, library) != &library) continue;
+        // cuDNN's parts, and its age, have a check of their own.
         if (library.is_renamed()) {
             renamed.push_back(&library);
-        } else if (is_for_other_cuda(subject, library)) {
-            if (asker == nullptr || !(asker->is_renamed() || is_for_other_cuda(subject, *asker)))
-                other_cuda.push_back(&library);
+        } else if (is_for_other_cuda(subject, library) && !library.name.starts_with("libcudnn_")) {
+            other_cuda.push_back(&library);
         } else if (is_blamed(library) && library.kind->stem != "cudnn") {
             too_old.push_back(&library);
         }

@@ -44,13 +44,12 @@ void library_loading(const FrameworkSubject& subject, Findings& findings) {
     Finding& finding = findings.error("library-unloadable", effect_of(stage),
                                       {"library-unloadable.summary", {{"libraries", names}}});
     finding.libraries = names;
-    bool wants_openmp = false;
     for (const auto& [failure, when] : problems) {
         if (failure.kind == Kind::symbol_missing) {
             const Strings symbols = collect(failure.symbols, &UndefinedSymbol::name);
             finding.because(
                 {"defect.symbols", {{"path", subject.files.tidy(failure.path)}, {"symbols", symbols}}});
-            wants_openmp |= symbols.front().starts_with("GOMP_") || symbols.front().starts_with("omp_");
+
         } else if (failure.kind == Kind::version_missing) {
             finding.because({"defect.versions",
                              {{"path", subject.files.tidy(failure.path)},
@@ -62,20 +61,29 @@ void library_loading(const FrameworkSubject& subject, Findings& findings) {
     }
     finding.so(symptom_of(subject, stage));
 
-    const Finding* renamed = findings.find("library-wrong-version");
+    const LoadFailure& first = problems.front().failure;
+    const std::string symbol = first.symbols.empty() ? "" : first.symbols.front().name;
+    const bool wants_openmp = symbol.starts_with("GOMP_") || symbol.starts_with("omp_");
     if (wants_openmp) finding.because("library-unloadable.openmp");
-    if (renamed != nullptr && contains(renamed->libraries, names.front())) {
+
+    const Finding* renamed = findings.find("library-wrong-version");
+    const auto intruder =
+        library_kind(first.name) == nullptr ? intruding_folder(subject, first) : std::nullopt;
+    if (renamed != nullptr && contains(renamed->libraries, first.name)) {
         finding.fix(renamed->fixes);
     } else if (wants_openmp) {
         finding.fix("library-unloadable.preload", {command::prepend_to_path("LD_PRELOAD", {"libgomp.so.1"})});
-    } else if (const auto folder = intruding_folder(subject, problems.front().failure);
-               folder && library_kind(names.front()) == nullptr) {
-        finding.fix({"fix.drop_folder", {{"folder", *folder}}},
-                    {command::drop_from_library_path(subject, *folder)});
-    } else {
+    } else if (symbol.starts_with("iJIT_")) {
+        const std::string install =
+            command::conda(subject, "install", subject.python().base_prefix, {"mkl<2024.1"});
+        finding.because("library-unloadable.mkl")
+            .fix({command::for_owner(subject, {"library-unloadable.older_mkl", {install}})});
+    } else if (intruder) {
+        finding.fix({plan::drop_folder(subject, *intruder)});
+    } else if (first.kind == Kind::bad_file || library_kind(first.name) != nullptr) {
         finding.fix(plan::supply_libraries(subject, names));
     }
-    if (finding.fixes.empty()) finding.fix("fix.restore", command::reinstall_framework(subject));
+    if (finding.fixes.empty()) finding.fix({command::reinstall_framework(subject)});
 }
 
 }  // namespace whygpu::checks

@@ -97,7 +97,7 @@ void report(const FrameworkSubject& subject, const std::vector<Problem>& problem
     add_locations(subject, names, finding);
     finding.so(symptom_of(subject, stage));
     finding.fix(plan::supply_libraries(subject, names));
-    if (finding.fixes.empty()) finding.fix("fix.restore", command::reinstall_framework(subject));
+    if (finding.fixes.empty()) finding.fix({command::reinstall_framework(subject)});
 }
 
 }  // namespace

@@ -40,8 +40,9 @@ void no_framework(const Subject& subject, Findings& findings) {
         for (const FrameworkModel& model : framework_models()) {
             const auto listed = distributions_in(subject.files, site, model.name);
             if (listed.empty()) continue;
-            return findings.undetermined(
+            findings.undetermined(
                 {"undetermined.editable", {{"package", listed.front().requirement()}, {"site", site}}});
+            return;
         }
     }
 
@@ -54,7 +55,8 @@ void no_framework(const Subject& subject, Findings& findings) {
     for (const std::string& other : pythons_with_a_framework(subject)) {
         finding.fix("no-framework.other", {command::line({"whygpu", "check", "--python", other})});
     }
-    if (finding.fixes.empty()) finding.fix("no-framework.all", {"whygpu check --all-envs"});
+    if (finding.fixes.empty())
+        finding.fix("no-framework.running", {R"sh(whygpu check --pid "$(pgrep -n -u "$(id -u)" python)")sh"});
 }
 
 }  // namespace whygpu::checks

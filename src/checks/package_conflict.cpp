@@ -46,8 +46,8 @@ void check_framework(const FrameworkSubject& subject, Findings& findings) {
     if (overwritten != nullptr)
         finding.so({"package-conflict.cpu_won", {{"framework", subject.framework.model->title}}});
     const Distribution& keep = overwritten != nullptr ? *overwritten : it.owners.front();
-    finding.fix({"package-conflict.fix", {{"package", keep.requirement()}}},
-                start_over(subject, it.owners, keep));
+    finding.fix({command::for_owner(subject, {{"package-conflict.fix", {{"package", keep.requirement()}}},
+                                              start_over(subject, it.owners, keep)})});
 }
 
 /// NVIDIA's wheels for different CUDA majors share folders, and often file names.
@@ -92,8 +92,8 @@ void check_wheels(const FrameworkSubject& subject, Findings& findings) {
                 {{"framework", subject.framework.title()}, {"cuda", text_of(subject.installed().cuda)}}});
     Strings arguments{"--force-reinstall", "--no-deps"};
     append(arguments, keep);
-    finding.fix({"package-conflict.fix_wheels", {{"packages", keep}}},
-                {command::pip(subject, "install", arguments)});
+    finding.fix({command::for_owner(subject, {{"package-conflict.fix_wheels", {{"packages", keep}}},
+                                              {command::pip(subject, "install", arguments)}})});
 }
 
 }  // namespace

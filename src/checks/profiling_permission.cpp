@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "checks/checks.hpp"
-#include "plan/administrator.hpp"
 #include "plan/commands.hpp"
+#include "plan/driver.hpp"
 #include "util/lists.hpp"
 #include "util/path.hpp"
 
@@ -10,6 +10,9 @@ namespace whygpu::checks {
 namespace {
 
 constexpr std::string_view option = "NVreg_RestrictProfilingToAdminUsers=0";
+// Takes out that one option however it was typed, and the line too if it had no other.
+constexpr const char* forget_option =
+    R"(/ProfilingToAdmin/{s/[^ "]*ProfilingToAdmin[A-Za-z]* *=? *[^ "]*//;/^options +[^ ]+[ "]*$/d})";
 constexpr const char* config_folder = "/etc/modprobe.d";
 
 /// From R610, read access to a device file grants the right to one user.
@@ -120,10 +123,12 @@ void profiling_permission(const Subject& subject, Findings& findings) {
     if (!subject.host.may_administer) finding.so("profiling-permission.symptom");
 
     Strings steps;
-    if (!attempts.empty()) steps.push_back("sudo sed -i /ProfilingToAdmin/d " + command::line(attempts));
+    if (!attempts.empty())
+        steps.push_back("sudo " + command::line({"sed", "-i", "-E", forget_option}) + " " +
+                        command::line(attempts));
     append(steps, {command::line({"echo", "options " + module + " " + std::string(option)}) +
                        " | sudo tee /etc/modprobe.d/nvidia-profiling.conf",
-                   command::rebuild_initramfs(subject), "sudo reboot"});
+                   plan::rebuild_initramfs(subject), "sudo reboot"});
     finding.fix_as_root("profiling-permission.fix", steps);
     if (refuses_tracing && subject.environment != nullptr) {
         const std::string prefix = command::in_home(subject, "tensorflow-2.4");

@@ -25,20 +25,22 @@ Message explain(const DeviceSelection& selection, std::size_t count) {
 /// The numbers that the user seems to have meant, where they exist.
 Strings intended_indices(const std::string& value, std::size_t count) {
     Strings indices;
-    for (const std::string& word : words(value, ",; []\"'")) {
+    for (const std::string& word : words(value, ",;: []\"'")) {
         if (parse_number<std::size_t>(word).value_or(count) < count) add_once(indices, word);
     }
     return indices;
 }
 
-void add_cure(const Subject& subject, const std::string& value, Finding& finding) {
+void add_cure(const Subject& subject, const std::string& value, Flaw flaw, Finding& finding) {
     const Strings intended = intended_indices(value, subject.hardware.gpus.size());
     const bool in_job = subject.launch.variable("SLURM_JOB_ID").has_value();
-    if (in_job && subject.hardware.selection->flaw == Flaw::no_such_index) finding.because("selection.slurm");
+    if (in_job && flaw == Flaw::no_such_index) finding.because("selection.slurm");
+    const bool is_confined = subject.hardware.driver_works() &&
+                             subject.hardware.gpus.size() < subject.host.cards.or_empty().size();
     if (!intended.empty()) {
         finding.fix("selection.correct",
                     {command::set_variable("CUDA_VISIBLE_DEVICES", join(intended, ","))});
-    } else if (in_job && subject.hardware.selection->flaw != Flaw::no_such_index) {
+    } else if (in_job && !is_confined) {
         // Unsetting it would reach for GPUs that Slurm gave to others.
         finding.fix("fix.slurm_gpu", {"srun --gres=gpu:1 --pty bash"});
     } else {
@@ -68,7 +70,10 @@ void visibility(const Subject& subject, Findings& findings) {
     if (driver_answered && !hardware.driver_works()) {
         const bool variable_hides_all =
             hardware.selection && hardware.selection->devices.empty() && !hardware.gpus.empty();
-        if (!variable_hides_all) return report_nothing_granted(subject, findings);
+        if (!variable_hides_all) {
+            report_nothing_granted(subject, findings);
+            return;
+        }
     }
     if (!hardware.selection || hardware.gpus.empty()) return;
 
@@ -82,16 +87,15 @@ void visibility(const Subject& subject, Findings& findings) {
 
     const Message::Value setting("setting", "CUDA_VISIBLE_DEVICES=" + shell_word(value));
     const bool is_bad_index = selection.flaw == Flaw::no_such_index || selection.flaw == Flaw::repeated;
-    Finding& finding = selected > 0
-                           ? findings.warning("invalid-device-index",
-                                              {"invalid-device-index.some", {setting, {"count", selected}}})
-                       : is_bad_index ? findings.error("invalid-device-index", Effect::gpu_unused,
-                                                       {"no-visible-device.summary", {setting}})
-                                      : findings.error("no-visible-device", Effect::gpu_unused,
-                                                       {"no-visible-device.summary", {setting}});
+    const FindingId id =
+        selected > 0 || is_bad_index ? FindingId("invalid-device-index") : FindingId("no-visible-device");
+    Finding& finding =
+        findings.problem(id, selected == 0, Effect::gpu_unused,
+                         {selected == 0 ? "no-visible-device.summary" : "invalid-device-index.some",
+                          {setting, {"count", selected}}});
     finding.because(explain(selection, hardware.gpus.size()));
     if (selected == 0) finding.so("no-visible-device.symptom");
-    add_cure(subject, value, finding);
+    add_cure(subject, value, selection.flaw, finding);
 }
 
 }  // namespace whygpu::checks

@@ -97,6 +97,17 @@ std::vector<Command> define_commands(CLI::App& app, Options& options) {
     return {{&check, run_check}, {&libs, run_libs}, {&demo, run_demo}, {&snapshot, run_snapshot}};
 }
 
+/// Lets options come first, as in `whygpu --env dfl libs`.
+void move_command_to_front(Strings& arguments, const Strings& names, const CLI::App& check) {
+    for (auto it = arguments.begin(); it != arguments.end(); ++it) {
+        if (contains(names, *it)) std::rotate(arguments.begin(), it, it + 1);
+        if (!arguments.front().starts_with('-')) return;
+        const CLI::Option* option = check.get_option_no_throw(*it);
+        const bool takes_value = option != nullptr && option->get_items_expected_min() > 0;
+        if (takes_value && it + 1 != arguments.end()) ++it;
+    }
+}
+
 std::optional<std::string> conflict_in(const Options& options) {
     const Target& it = options.target;
     const std::vector<bool> forms{it.python.has_value(), it.environment.has_value(), it.all_environments,
@@ -123,6 +134,7 @@ Result<Outcome> run(Strings arguments) {
     const Strings names =
         collect(commands, [](const Command& command) { return command.parser->get_name(); });
     if (arguments == Strings{"help"}) arguments = {"--help"};
+    move_command_to_front(arguments, names, *commands.front().parser);
     const std::string first = arguments.empty() ? "-" : arguments.front();
     if (!first.starts_with('-') && !contains(names, first)) {
         return failure("there is no command \"" + first + "\"; there are: " + join(names, ", "));

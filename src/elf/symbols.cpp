@@ -32,9 +32,7 @@ bool is_required_import(const Elf64_Sym& symbol) {
 Wanted::Wanted(std::string_view symbol, std::string_view symbol_version)
     : name(symbol), version(symbol_version) {
     // hash * 33 + byte, four bytes at a time: C++ names are long, and each step waits for the one before.
-    const auto byte = [&](std::size_t i) -> std::uint32_t {
-        return static_cast<unsigned char>(name.data()[i]);
-    };
+    const auto byte = [&](std::size_t i) -> std::uint32_t { return static_cast<unsigned char>(name[i]); };
     std::uint32_t hash = 5381;
     std::size_t i = 0;
     for (; i + 4 <= name.size(); i += 4) {
@@ -58,7 +56,9 @@ SymbolTable::SymbolTable(const Image& image)
         }
     }
 
-    if (const Bytes table = image.table(DT_GNU_HASH); (gnu_hash_ = table.read<GnuHash>(0))) {
+    const Bytes table = image.table(DT_GNU_HASH);
+    gnu_hash_ = table.read<GnuHash>(0);
+    if (gnu_hash_) {
         bloom_ = table.slice(sizeof(GnuHash), std::uint64_t{8} * gnu_hash_->bloom_size);
         buckets_ = table.slice(sizeof(GnuHash) + bloom_.size(), std::uint64_t{4} * gnu_hash_->bucket_count);
         chains_ = table.slice(sizeof(GnuHash) + bloom_.size() + buckets_.size());

@@ -52,14 +52,24 @@ Finding& Findings::problem(FindingId id, bool fatal, Effect effect, Message summ
     return fatal ? error(id, effect, std::move(summary)) : warning(id, std::move(summary));
 }
 
-void Findings::undetermined(Message reason) {
-    if (contains(all_, reason, &Finding::summary)) return;
+Finding& Findings::undetermined(Message reason) {
     Finding& finding = note("undetermined", std::move(reason));
     finding.effect = Effect::unknown;
+    return finding;
 }
 
 Finding* Findings::find(FindingId id) {
     return first_where(all_, [id](const Finding& finding) { return finding.id == id; });
+}
+
+Finding* Findings::root_cause_in(std::initializer_list<Area> areas) {
+    Finding* root = nullptr;
+    for (Finding& it : all_) {
+        if (it.severity == Severity::error && contains(areas, it.id.area()) &&
+            (root == nullptr || it.id < root->id))
+            root = &it;
+    }
+    return root;
 }
 
 bool Findings::has_error_in(Area area) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <initializer_list>
 #include <vector>
 
 #include "finding/ids.hpp"
@@ -57,9 +57,11 @@ public:
     /// An error when it is fatal, and otherwise a warning.
     Finding& problem(FindingId id, bool fatal, Effect effect, Message summary);
     /// Something that the verdict depends on could not be established.
-    void undetermined(Message reason);
+    Finding& undetermined(Message reason);
 
     Finding* find(FindingId id);
+    /// The error in these areas that ranks first, or null.
+    Finding* root_cause_in(std::initializer_list<Area> areas);
     bool has_error_in(Area area) const;
     Verdict verdict() const;
 

@@ -32,6 +32,7 @@ inline constexpr auto finding_kinds = std::to_array<FindingKind>({
     {"no-visible-device", Area::gpu},
     {"invalid-device-index", Area::gpu},
     {"device-busy", Area::gpu},
+    {"python-mismatch", Area::build},
     {"package-conflict", Area::build},
     {"cpu-only-build", Area::build},
     {"arch-too-new", Area::gpu_code},

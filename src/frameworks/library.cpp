@@ -112,7 +112,10 @@ LibraryIdentity identify_library(FileView& files, const std::string& path) {
 
 bool Library::is_renamed() const {
     const std::string& soname = identity.soname;
-    if (soname.empty() || soname == name) return false;
+    // Wheels put a hash in their private copies' file names, and not always in the SONAME.
+    const std::string unhashed =
+        std::string(before(before(name, ".so"), "-")) + ".so" + std::string(after(name, ".so"));
+    if (soname.empty() || soname == name || soname == unhashed) return false;
     const bool asked_without_version = name.ends_with(".so") && soname.starts_with(name + ".");
     const bool asked_by_full_version = name.starts_with("libcudnn_") && name.starts_with(soname + ".");
     // What is opened by its path may go by its full file name.

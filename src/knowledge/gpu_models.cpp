@@ -25,10 +25,11 @@ Strings model_words(std::string_view name) {
         spaced += is_alnum(c) ? c : ' ';
     }
     Strings parts = words(spaced);
-    // "rtx" is a brand before a number, and the model itself in "Titan RTX".
-    const bool titan = contains(parts, "titan");
-    std::erase_if(
-        parts, [&](const std::string& part) { return contains(brands, part) && !(titan && part == "rtx"); });
+    // "rtx" is a brand before a number, but tells a "Titan RTX" or a "Quadro RTX 6000" from its elders.
+    const bool rtx_matters = contains(parts, "titan") || contains(parts, "quadro");
+    std::erase_if(parts, [&](const std::string& part) {
+        return contains(brands, part) && !(rtx_matters && part == "rtx");
+    });
     return parts;
 }
 

@@ -8,6 +8,15 @@
 #include "util/path.hpp"
 
 namespace whygpu::command {
+namespace {
+
+/// PEP 668: the distribution has told pip to keep out.
+bool is_externally_managed(const FrameworkSubject& subject) {
+    return !subject.python().is_virtual() &&
+           subject.files.exists(subject.python().stdlib + "/EXTERNALLY-MANAGED");
+}
+
+}  // namespace
 
 std::string line(const Strings& words) {
     return join(collect(words, shell_word), " ");
@@ -31,16 +40,33 @@ std::string drop_from_library_path(const Subject& subject, const std::string& fo
                                                : set_variable("LD_LIBRARY_PATH", join(kept, ":"));
 }
 
+std::optional<std::string> leave_pythonpath(const FrameworkSubject& subject) {
+    Strings kept = subject.launch.folders_in("PYTHONPATH");
+    const auto is_site = [&](const std::string& folder) {
+        return subject.files.tidy(folder) == subject.installed().site();
+    };
+    const bool is_own = path::is_within(subject.installed().site(), subject.python().prefix);
+    if (is_own || std::erase_if(kept, is_site) == 0) return std::nullopt;
+    return kept.empty() ? "unset PYTHONPATH" : set_variable("PYTHONPATH", join(kept, ":"));
+}
+
 std::string pip(const FrameworkSubject& subject, const std::string& verb, const Strings& arguments) {
     const Environment& python = subject.python();
     const bool has_pip = !package_copies(subject.files, python.search_path, "pip").empty();
     const bool use_uv = !has_pip && (python.kind == Environment::Kind::uv ||
                                      !find_program(subject.files, subject.launch, "uv").empty());
+    if (verb == "download" && use_uv) {
+        Strings words{"uv", "pip", "install", "--dry-run", "--python", python.python};
+        append(words, arguments);
+        return line(words);
+    }
     Strings words = use_uv ? Strings{"uv", "pip", verb, "--python", python.python}
                            : Strings{python.python, "-m", "pip", verb};
+    if (verb == "download") append(words, {"-d", in_home(subject, ".cache/wheels")});
     if (verb == "uninstall" && !use_uv) words.emplace_back("-y");
-    const bool is_personal = subject.installed().site() == python.user_site || python.prefix == "/usr";
-    if (verb == "install" && is_personal && !use_uv) words.emplace_back("--user");
+    if (verb == "install" && subject.installed().site() == python.user_site && !use_uv)
+        words.emplace_back("--user");
+    if (verb != "download" && is_externally_managed(subject)) words.emplace_back("--break-system-packages");
     append(words, arguments);
     const std::string bootstrap = has_pip || use_uv ? "" : line({python.python, "-m", "ensurepip"}) + " && ";
     return bootstrap + line(words);
@@ -70,13 +96,27 @@ std::string conda(const Subject& subject, const std::string& verb, const std::st
     return line(words);
 }
 
-Strings reinstall_framework(const FrameworkSubject& subject) {
+bool may_install(const FrameworkSubject& subject) {
+    const std::string site = leave_pythonpath(subject) ? subject.python().prefix : subject.installed().site();
+    const auto& access = subject.files.access(site);
+    return (!access.present() || access->write) &&
+           (site == subject.python().user_site || !is_externally_managed(subject));
+}
+
+Fix for_owner(const FrameworkSubject& subject, Fix fix) {
+    if (const auto leave = leave_pythonpath(subject)) fix.commands.insert(fix.commands.begin(), *leave);
+    if (may_install(subject)) return fix;
+    return {{"fix.by_owner", {{"fix", fix.summary}}}, std::move(fix.commands), true};
+}
+
+Fix reinstall_framework(const FrameworkSubject& subject) {
     const Installation& it = subject.installed();
     if (!it.conda.empty()) {
         Strings arguments =
             collect(it.conda, [](const CondaPackage& p) { return p.name + "=" + p.version + "=" + p.build; });
         arguments.insert(arguments.begin(), "--force-reinstall");
-        return {conda(subject, "install", subject.python().base_prefix, arguments)};
+        return for_owner(
+            subject, {"fix.reinstall", {conda(subject, "install", subject.python().base_prefix, arguments)}});
     }
     const std::string requirement =
         it.owners.empty() ? subject.framework.model->name : it.owners.front().requirement();
@@ -84,18 +124,13 @@ Strings reinstall_framework(const FrameworkSubject& subject) {
     if (subject.framework.is("torch") && has_text(requirement, "+")) {
         append(arguments, {"--index-url", pytorch_index(after(requirement, "+"))});
     }
-    return {pip(subject, "install", arguments)};
+    return for_owner(subject, {"fix.reinstall", {pip(subject, "install", arguments)}});
 }
 
 std::string whygpu(const Subject& subject, const Strings& arguments) {
     Strings words{"whygpu"};
     append(words, arguments);
-    if (subject.launch.pid) {
-        append(words, {"--pid", std::to_string(*subject.launch.pid)});
-    } else if (!subject.launch.python.empty() &&
-               subject.launch.python != default_python(subject.files, subject.launch)) {
-        append(words, {"--python", subject.launch.python});
-    }
+    append(words, subject.launch.arguments);
     return line(words);
 }
 

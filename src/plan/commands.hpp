@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "finding/finding.hpp"
 #include "stack/subject.hpp"
 
 /// Shell commands that work when pasted: each names its environment in full, and needs nothing activated.
@@ -16,7 +17,10 @@ std::string prepend_to_path(const std::string& name, const Strings& folders);
 /// Sets LD_LIBRARY_PATH to what it is now, less this folder.
 std::string drop_from_library_path(const Subject& subject, const std::string& folder);
 
-/// `python -m pip`, or `uv pip` in an environment that has no pip.
+/// Takes the framework's folder off PYTHONPATH. Nothing if it is not there.
+std::optional<std::string> leave_pythonpath(const FrameworkSubject& subject);
+
+/// `python -m pip`, or `uv pip` in an environment that has no pip. `verb` is install, uninstall or download.
 std::string pip(const FrameworkSubject& subject, const std::string& verb, const Strings& arguments);
 
 /// The user's conda, mamba or micromamba, if there is one.
@@ -25,8 +29,14 @@ std::optional<std::string> conda_program(const Subject& subject);
 std::string conda(const Subject& subject, const std::string& verb, const std::string& prefix,
                   const Strings& arguments);
 
+/// Whether this user can install and remove packages where the framework is.
+bool may_install(const FrameworkSubject& subject);
+/// Completes a fix that installs packages: it goes to the environment's owner if that is someone else, and
+/// PYTHONPATH is kept from hiding what it installs.
+Fix for_owner(const FrameworkSubject& subject, Fix fix);
+
 /// Installs the same build of the framework again.
-Strings reinstall_framework(const FrameworkSubject& subject);
+Fix reinstall_framework(const FrameworkSubject& subject);
 
 /// This tool, aimed at the same Python.
 std::string whygpu(const Subject& subject, const Strings& arguments);

@@ -94,16 +94,34 @@ Strings pip_arguments(const FrameworkSubject& subject, const FrameworkRelease& r
     return arguments;
 }
 
-std::string uninstall(const FrameworkSubject& subject, const FrameworkRelease& release) {
+/// Never removes the old build before the new one is known to be within reach.
+Strings replace_in_place(const FrameworkSubject& subject, const FrameworkRelease& release) {
     const Installation& it = subject.installed();
-    if (!it.conda.empty()) {
-        Strings arguments = collect(it.conda, &CondaPackage::name);
-        arguments.insert(arguments.begin(), "--force");
-        return command::conda(subject, "remove", subject.python().base_prefix, arguments);
+    Strings arguments = pip_arguments(subject, release);
+    Strings commands;
+    if (const auto leave = command::leave_pythonpath(subject))
+        return {*leave, command::pip(subject, "install", arguments)};
+
+    // An older pip sees none of the wheels published since 2019.
+    for (const Distribution& pip : distributions_in(subject.files, it.site(), "pip")) {
+        if (Version::parse(pip.version) < Version::of(20, 3))
+            commands.push_back(command::pip(subject, "install", {"--upgrade", "pip"}));
     }
-    Strings names = companions(subject, release);
-    for (const Distribution& owner : it.owners) add_once(names, owner.name);
-    return command::pip(subject, "uninstall", it.owners.empty() ? Strings{release.framework} : names);
+    const std::string package(before(before(arguments.front(), "=="), "["));
+    const auto is_other = [&](const Distribution& owner) { return owner.name != package; };
+    if (!it.conda.empty() || std::ranges::any_of(it.owners, is_other)) {
+        Strings names = it.conda.empty() ? collect(it.owners, &Distribution::name)
+                                         : collect(it.conda, &CondaPackage::name);
+        if (!it.conda.empty()) names.insert(names.begin(), "--force");
+        const std::string removal =
+            it.conda.empty() ? command::pip(subject, "uninstall", names)
+                             : command::conda(subject, "remove", subject.python().base_prefix, names);
+        commands.push_back(command::pip(subject, "download", arguments) + " && " + removal);
+    } else if (it.version && it.version->series() == release.version) {
+        arguments.insert(arguments.begin(), "--force-reinstall");
+    }
+    commands.push_back(command::pip(subject, "install", arguments));
+    return commands;
 }
 
 /// Adds what a release without NVIDIA's wheels needs. A conda environment gets its own copies, since those
@@ -143,23 +161,28 @@ void add_runtime(const FrameworkSubject& subject, const FrameworkRelease& releas
 Fix switch_to(const FrameworkSubject& subject, const FrameworkRelease& release, const Toolkit* toolkit) {
     const Environment& python = subject.python();
     const std::string title = subject.framework.model->title + (" " + release.version.text);
-    const bool stays = release.supports_python(python.version);
+    const bool keeps_python = release.supports_python(python.version);
+    const bool stays = keeps_python && command::may_install(subject);
+    const bool uses_venv = keeps_python && !needs_toolkit(release);
     const std::string fresh = command::in_home(subject, release.framework + "-" + release.version.text);
 
     Fix fix{{"fix.other_build", {{"framework", title}, {"cuda", release.cuda}}}};
     if (toolkit != nullptr)
         fix.summary = {"fix.build_for_toolkit", {{"framework", title}, {"toolkit", toolkit->root}}};
     if (stays) {
-        fix.commands = {uninstall(subject, release),
-                        command::pip(subject, "install", pip_arguments(subject, release))};
+        fix.commands = replace_in_place(subject, release);
     } else {
-        fix.summary = {"fix.in_new_environment", {{"fix", fix.summary}, {"python", release.newest_python}}};
+        const Version version = keeps_python ? python.version : release.newest_python;
+        fix.summary = {"fix.in_new_environment", {{"fix", fix.summary}, {"python", version}}};
         Strings install{fresh + "/bin/python", "-m", "pip", "install"};
         append(install, pip_arguments(subject, release));
-        fix.commands = {
-            command::conda(subject, "create", fresh, {"python=" + release.newest_python.text, "pip"}),
-            command::line(install)};
+        fix.commands = {uses_venv
+                            ? command::line({python.python, "-m", "venv", fresh})
+                            : command::conda(subject, "create", fresh, {"python=" + version.text, "pip"}),
+                        command::line(install)};
     }
+    if (const auto leave = command::leave_pythonpath(subject); leave && !stays)
+        fix.commands.insert(fix.commands.begin(), *leave);
     if (!needs_toolkit(release)) return fix;
 
     const std::string own_prefix = python.kind == Environment::Kind::conda ? python.prefix : "";
@@ -211,7 +234,8 @@ std::vector<Fix> cuda_build(const FrameworkSubject& subject) {
     std::vector<Fix> fixes =
         switch_to(subject, nearest(subject, [](const FrameworkRelease&) { return true; }));
     // conda-forge's builds have "cpu" or "cuda" at the start of their build strings.
-    if (!it.conda.empty() && it.conda.front().build.starts_with("cpu") && subject.hardware.cuda_level) {
+    if (!it.conda.empty() && it.conda.front().build.starts_with("cpu") && command::may_install(subject) &&
+        subject.hardware.cuda_level) {
         const std::string name = subject.framework.is("torch") ? "pytorch" : "tensorflow";
         const std::string level = subject.hardware.cuda_level->text;
         const std::string install =

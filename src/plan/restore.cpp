@@ -62,7 +62,7 @@ std::optional<Fix> restore_from_packages(const FrameworkSubject& subject, const 
         if (const auto wheel = damaged_wheel(subject, name)) {
             add_once(wheels, *wheel);
         } else if (is_part_of_framework(subject, name)) {
-            fix.commands = command::reinstall_framework(subject);
+            fix.commands = command::reinstall_framework(subject).commands;
         } else if (const auto package = damaged_conda_package(subject, name)) {
             add_once(conda, *package);
         } else {
@@ -77,7 +77,7 @@ std::optional<Fix> restore_from_packages(const FrameworkSubject& subject, const 
         conda.insert(conda.begin(), "--force-reinstall");
         fix.commands.push_back(command::conda(subject, "install", subject.python().base_prefix, conda));
     }
-    return fix;
+    return command::for_owner(subject, fix);
 }
 
 }  // namespace whygpu::plan

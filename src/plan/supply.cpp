@@ -35,11 +35,11 @@ public:
         std::vector<Fix> fixes;
         const auto located = locate();
         const bool all_located = located.size() == names_.size();
-        if (all_located) fixes.push_back(connect(located));
+        if (all_located && !is_outranked()) fixes.push_back(connect(located));
         const auto is_ours = [](const LocatedLibrary& it) {
             return it.toolkit->origin == Toolkit::Origin::this_environment;
         };
-        const bool nothing_to_fetch = all_located && std::ranges::all_of(located, is_ours);
+        const bool nothing_to_fetch = !fixes.empty() && std::ranges::all_of(located, is_ours);
 
         if (needs_gpu_library() && !restored && !nothing_to_fetch) append(fixes, install());
         for (Fix& fix : fixes) {
@@ -47,15 +47,22 @@ public:
             fix.commands.insert(fix.commands.begin(), first.begin(), first.end());
         }
         if (restored) fixes.insert(fixes.begin(), *restored);
-        if (!restored && !all_located && needs_gpu_library() && !has_own_wheels())
+        if (!restored && !all_located && needs_gpu_library() && !only_cudnn() && !has_own_wheels())
             append(fixes, build_for_installed_toolkit(subject_));
         return fixes;
     }
 
 private:
     bool needs_gpu_library() const { return std::ranges::any_of(names_, library_kind); }
+    bool only_cudnn() const {
+        return std::ranges::all_of(names_, [](const auto& it) { return it.starts_with("libcudnn"); });
+    }
     const std::string& prefix() const { return subject_.python().base_prefix; }
-    bool is_conda() const { return subject_.python().kind == Environment::Kind::conda; }
+    /// A conda environment that the user may add to.
+    bool is_conda() const {
+        return subject_.python().kind == Environment::Kind::conda &&
+               files_.access(prefix() + "/lib").or_empty().write;
+    }
 
     /// pip can bring this build's CUDA libraries.
     bool has_own_wheels() const {
@@ -90,6 +97,15 @@ private:
             if (is_junk) paths.push_back(library->path);
         }
         return paths;
+    }
+
+    /// Whether a sound but unsuitable copy would still come before anything on LD_LIBRARY_PATH.
+    bool is_outranked() const {
+        return std::ranges::any_of(names_, [&](const std::string& name) {
+            const Library* library = subject_.loads.named(name);
+            if (library == nullptr || contains(blockers(), library->path)) return false;
+            return contains(std::array{Via::rpath, Via::preload, Via::full_path}, library->resolution.via);
+        });
     }
 
     std::vector<LocatedLibrary> locate() const {
@@ -133,9 +149,8 @@ private:
                    !contains(blockers(), prefix() + "/lib/" + name);
         };
 
-        const bool into_environment =
-            conda_lib_is_searched() && files_.access(prefix() + "/lib").or_empty().write &&
-            std::ranges::none_of(located, is_wheel) && std::ranges::none_of(names_, is_present);
+        const bool into_environment = conda_lib_is_searched() && std::ranges::none_of(located, is_wheel) &&
+                                      std::ranges::none_of(names_, is_present);
         if (!into_environment && std::ranges::none_of(located, is_crowded)) {
             return {{"fix.connect_by_path", {{"folders", folders}}},
                     {command::prepend_to_path("LD_LIBRARY_PATH", folders)}};
@@ -157,29 +172,44 @@ private:
                  command::prepend_to_path("LD_LIBRARY_PATH", {target})}};
     }
 
+    /// TensorFlow 2.16.1 and 2.21 leave some of their own wheels out of their run path.
+    Strings forgotten_wheel_folders() const {
+        Strings folders;
+        for (const std::string& name : names_) {
+            const Library* library = subject_.loads.named(name);
+            if (library == nullptr || !subject_.framework.is("tensorflow")) continue;
+            const ElfSummary& asker = files_.elf(library->resolution.needed_by).or_empty();
+            const std::string folder = "nvidia/" + library->kind->wheel + "/lib";
+            if (!has_text(asker.runpath + asker.rpath, folder))
+                add_once(folders, path::join(subject_.installed().site(), folder));
+        }
+        return folders;
+    }
+
     std::vector<Fix> install() const {
         const Installation& it = subject_.installed();
         if (!it.cuda) return {};
         if (has_own_wheels()) {
             const std::string extra = subject_.framework.is("tensorflow") ? "[and-cuda]" : "";
-            return {{"fix.install_wheels",
-                     {command::pip(subject_, "install",
-                                   {it.owners.front().name + extra + "==" + it.owners.front().version})}}};
+            const std::string requirement = it.owners.front().name + extra + "==" + it.owners.front().version;
+            Fix fix{"fix.install_wheels", {command::pip(subject_, "install", {requirement})}};
+            if (const Strings folders = forgotten_wheel_folders(); !folders.empty())
+                fix.commands.push_back(command::prepend_to_path("LD_LIBRARY_PATH", folders));
+            return {command::for_owner(subject_, fix)};
         }
 
         const std::string target =
             is_conda() ? prefix() : command::in_home(subject_, "cuda-" + it.cuda->text + "-runtime");
         const auto conda = conda_install_runtime(subject_, target, is_conda(), {*it.cuda, names_, it.cudnn});
         if (conda && (is_conda() || command::conda_program(subject_))) {
-            Fix fix{{is_conda() ? "fix.install_inside" : "fix.install_beside", {{"cuda", *it.cuda}}},
-                    {*conda}};
+            const std::string what = only_cudnn() ? "cuDNN" : "CUDA " + it.cuda->text;
+            Fix fix{{is_conda() ? "fix.install_inside" : "fix.install_beside", {{"what", what}}}, {*conda}};
             if (!conda_lib_is_searched())
                 fix.commands.push_back(command::prepend_to_path("LD_LIBRARY_PATH", {target + "/lib"}));
             return {fix};
         }
 
-        const auto is_cudnn = [](const std::string& name) { return name.starts_with("libcudnn"); };
-        if (!std::ranges::all_of(names_, is_cudnn)) return {unpack_installer(subject_, *it.cuda)};
+        if (!only_cudnn()) return {unpack_installer(subject_, *it.cuda)};
         const std::string folder = command::in_home(subject_, "cudnn-for-cuda-" + it.cuda->text);
         return {{{"fix.unpack_cudnn",
                   {{"cudnn", it.cudnn ? it.cudnn->text : std::string(after(names_.front(), ".so."))},
@@ -199,6 +229,10 @@ private:
 
 std::vector<Fix> supply_libraries(const FrameworkSubject& subject, const Strings& names) {
     return Supplier(subject, names).fixes();
+}
+
+Fix drop_folder(const Subject& subject, const std::string& folder) {
+    return {{"fix.drop_folder", {{"folder", folder}}}, {command::drop_from_library_path(subject, folder)}};
 }
 
 Strings set_aside(FileView& files, const Strings& paths) {

@@ -12,6 +12,9 @@ namespace whygpu::plan {
 /// Bad copies that would still come first are set aside, where the user may.
 std::vector<Fix> supply_libraries(const FrameworkSubject& subject, const Strings& names);
 
+/// Takes a folder off LD_LIBRARY_PATH.
+Fix drop_folder(const Subject& subject, const std::string& folder);
+
 /// Commands that take a file out of the loader's way: a link is removed, and a real file renamed.
 Strings set_aside(FileView& files, const Strings& paths);
 

@@ -21,13 +21,23 @@ void set_variable(const char* name, const std::optional<std::string>& value) {
     value ? ::setenv(name, value->c_str(), 1) : ::unsetenv(name);
 }
 
-/// Loading a library runs its code, and root must not run code that a user could have put there.
-bool give_up_root(const std::optional<Owner>& process_owner, const std::string& library) {
-    struct stat status{};
-    if (::geteuid() != 0 || ::stat(library.c_str(), &status) != 0) return true;
-    const Owner owner =
-        process_owner && process_owner->user != 0 ? *process_owner : Owner{status.st_uid, status.st_gid};
-    if (owner.user == 0) return true;
+/// Loading a library runs its code, and root must not run what a user or a container could have put there.
+/// Returns who should load it instead, and nothing if nobody can.
+std::optional<Owner> safe_loader(const LiveDriver::Settings& settings, const std::string& library) {
+    const Owner self{::geteuid(), ::getegid()};
+    struct stat file{};
+    if (self.user != 0 || ::stat((settings.root + library).c_str(), &file) != 0) return self;
+    if (settings.owner && settings.owner->user != 0) return settings.owner;
+    if (file.st_uid != 0) return Owner{file.st_uid, file.st_gid};
+    // A container is normally lent the host's own file.
+    struct stat hosts{};
+    const bool is_hosts =
+        ::stat(library.c_str(), &hosts) == 0 && hosts.st_dev == file.st_dev && hosts.st_ino == file.st_ino;
+    return is_hosts ? std::optional(self) : std::nullopt;
+}
+
+bool become(const Owner& owner) {
+    if (owner.user == ::geteuid()) return true;
     ::setgroups(0, nullptr);
     // In a user namespace the real root's files belong to an id that cannot be taken, and need not be.
     return (::setgid(owner.group) == 0 || errno == EINVAL) && (::setuid(owner.user) == 0 || errno == EINVAL);
@@ -39,6 +49,9 @@ public:
          Ask ask)
         : timeout_(settings.timeout), deadline_(os::deadline_in(timeout_)) {
         if (library.empty()) return;
+        const auto loader = safe_loader(settings, library);
+        refused_ = !loader;
+        if (!loader) return;
         child_.emplace([&](const os::Child::Report& send) {
             if (settings.variables) {
                 ::clearenv();
@@ -46,7 +59,7 @@ public:
             }
             set_variable("CUDA_VISIBLE_DEVICES", question.visible_devices);
             set_variable("CUDA_DEVICE_ORDER", question.device_order);
-            if (!give_up_root(settings.owner, settings.root + library)) return;
+            if (!become(*loader)) return;
             const auto progress = [&](const DriverReport& report) { send(encode_line(report)); };
             progress(ask(settings.root + library, progress));
         });
@@ -54,6 +67,7 @@ public:
 
     Fact<DriverReport> result() {
         using End = os::Child::Outcome::End;
+        if (refused_) return Unknown{"root does not run another system's libraries; run whygpu inside it"};
         if (!child_) return Absent{};
         const os::Child::Outcome outcome = child_->wait(deadline_);
         DriverReport report;
@@ -73,6 +87,7 @@ private:
     std::chrono::seconds timeout_;
     os::Deadline deadline_;
     std::optional<os::Child> child_;
+    bool refused_ = false;
 };
 
 /// Whether the variable may have hidden GPUs in a way that only the whole list can explain.

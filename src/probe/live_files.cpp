@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <optional>
 
@@ -32,16 +33,22 @@ Node::Kind kind_of(mode_t mode) {
     return S_ISLNK(mode) ? Node::Kind::link : Node::Kind::device;
 }
 
+bool passes(std::string_view line, const std::string& needle, LineFilter filter) {
+    if (filter == LineFilter::starting_with) return line.starts_with(needle);
+    if (filter != LineFilter::not_starting_with) return true;
+    return std::ranges::none_of(words(needle),
+                                [&](const std::string& word) { return line.starts_with(word); });
+}
+
 Strings select_lines(std::string_view text, const std::string& needle, LineFilter filter) {
     constexpr std::size_t max_line_length = 8192;
     Strings selected;
-    const bool wants_needle = filter != LineFilter::not_starting_with;
     while (!text.empty() && selected.size() < LiveFiles::max_lines) {
-        const std::size_t hit = wants_needle ? text.find(needle) : 0;
+        const std::size_t hit = filter == LineFilter::not_starting_with ? 0 : text.find(needle);
         if (hit == std::string_view::npos) break;
         text.remove_prefix(text.substr(0, hit).rfind('\n') + 1);
         const std::string_view line = trim(before(text, "\n"));
-        if (!line.empty() && (wants_needle || !line.starts_with(needle)))
+        if (!line.empty() && passes(line, needle, filter))
             selected.emplace_back(line.substr(0, max_line_length));
         text = after(text, "\n");
     }

@@ -47,12 +47,11 @@ Result<RunningProcess> read_process(int pid) {
                                                    : " cannot be looked into; it may have ended"));
     }
 
-    RunningProcess process{
-        .folder = os::read_link(proc + "/cwd").value_or("/"),
-        .executable = std::string(before(*executable, deleted_mark)),
-        .started_as = std::string(before(os::read_file(proc + "/cmdline", max_size).value_or(""), nul)),
-        .mapped = mapped_libraries(*maps),
-        .owner = {status.st_uid, status.st_gid}};
+    RunningProcess process{.folder = os::read_link(proc + "/cwd").value_or("/"),
+                           .executable = std::string(before(*executable, deleted_mark)),
+                           .arguments = split(os::read_file(proc + "/cmdline", max_size).value_or(""), nul),
+                           .mapped = mapped_libraries(*maps),
+                           .owner = {status.st_uid, status.st_gid}};
     for (const std::string& entry : split(*environment, nul)) add_variable(process.variables, entry);
     if (os::read_link(proc + "/ns/mnt") != os::read_link("/proc/self/ns/mnt")) process.root = proc + "/root";
     return process;

@@ -13,7 +13,7 @@ struct RunningProcess {
     Variables variables;  ///< All of them, as they were when it started.
     std::string folder;
     std::string executable;
-    std::string started_as;  ///< argv[0], which alone tells a venv's Python from the one it links to.
+    Strings arguments;  ///< The first tells a venv's Python from the one that it links to.
     Strings mapped;
     std::string root;  ///< Empty unless it sees other files than we do, as in a container.
     Owner owner;

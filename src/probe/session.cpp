@@ -28,6 +28,7 @@ Result<std::unique_ptr<Session>> open_stored(const std::string& file) {
     if (!text) return failure(file + ": " + text.error().message());
     auto snapshot = decode_snapshot(*text);
     if (!snapshot) return failure("cannot read the snapshot " + file + ": " + snapshot.error());
+    for (Launch& launch : snapshot->launches) launch.arguments = {"--snapshot", file};
     return std::make_unique<Session>(std::move(*snapshot));
 }
 
@@ -57,7 +58,10 @@ Result<std::unique_ptr<Session>> Session::open(const Target& target, const Probe
     auto launches = process && target.pid ? std::vector{launch_of(*target.pid, *process, view)}
                                           : launches_for(target, view, shell);
     if (!launches) return failure(launches.error());
-    for (Launch& launch : *launches) launch.variables = allowed_only(std::move(launch.variables));
+    for (Launch& launch : *launches) {
+        launch.variables = allowed_only(std::move(launch.variables));
+        if (!options.root.empty()) launch.arguments.insert(launch.arguments.end(), {"--root", options.root});
+    }
 
     Snapshot snapshot{
         .written_by = "whygpu " WHYGPU_VERSION,

@@ -17,6 +17,7 @@ std::string absolute(FileView& files, const Launch& shell, const std::string& ty
 
 Launch activated(FileView& files, Launch launch, const std::string& prefix) {
     launch.python = python_of_prefix(files, prefix);
+    launch.arguments = {"--env", prefix};
     activate(files, prefix, launch);
     return launch;
 }
@@ -57,7 +58,19 @@ Result<Launch> launch_with(FileView& files, Launch launch, const std::string& ty
         launch.python = python_of_prefix(files, folder);
         if (launch.python.empty()) return failure(folder + " is a folder with no bin/python");
     }
+    launch.arguments = {"--python", launch.python};
     return launch;
+}
+
+/// -E makes Python ignore its variables, -s the user's site-packages, and -I both.
+void apply_python_options(const Strings& arguments, Variables& variables) {
+    for (std::size_t i = 1; i < arguments.size() && glob_matches("-[!-cmWX]*", arguments[i]); ++i) {
+        if (arguments[i].find_first_of("EI") != std::string::npos) {
+            std::erase_if(variables,
+                          [](const auto& variable) { return variable.first.starts_with("PYTHON"); });
+        }
+        if (arguments[i].find_first_of("sI") != std::string::npos) variables["PYTHONNOUSERSITE"] = "1";
+    }
 }
 
 }  // namespace
@@ -83,14 +96,26 @@ Result<std::vector<Launch>> launches_for(const Target& target, FileView& files, 
 
 Launch launch_of(int pid, const RunningProcess& process, FileView& files) {
     Launch launch{process.executable, process.variables, process.folder, pid, process.mapped};
-    const std::string& typed = process.started_as;
-    for (const std::string& candidate :
-         {has_text(typed, "/") ? path::join(launch.folder, typed) : find_program(files, launch, typed),
-          launch.variable_or_empty("VIRTUAL_ENV") + "/bin/python"}) {
-        if (files.real(candidate) != process.executable) continue;
-        launch.python = files.tidy(candidate);
-        break;
+    launch.arguments = {"--pid", std::to_string(pid)};
+    // A process that renames itself writes over its variables.
+    if (!launch.variable("PATH") && !launch.variable("HOME") && !launch.variable("LD_LIBRARY_PATH") &&
+        !has_text(process.arguments.front(), "python")) {
+        launch.unread_hooks.push_back("/proc/" + std::to_string(pid) + "/environ");
     }
+    apply_python_options(process.arguments, launch.variables);
+
+    // It may have changed its folder or its name since, so what it has loaded is a witness too.
+    const std::string& typed = process.arguments.front();
+    Strings candidates{has_text(typed, "/") ? path::join(launch.folder, typed)
+                                            : find_program(files, launch, typed)};
+    for (const std::string& library : process.mapped) {
+        if (has_text(library, "/site-packages/"))
+            add_once(candidates, std::string(before(library, "/lib/python")) + "/bin/python");
+    }
+    candidates.push_back(launch.variable_or_empty("VIRTUAL_ENV") + "/bin/python");
+    const auto* python =
+        first_where(candidates, [&](const std::string& it) { return files.real(it) == process.executable; });
+    if (python != nullptr) launch.python = files.tidy(*python);
     return launch;
 }
 

@@ -1,5 +1,7 @@
 #include "python/activation.hpp"
 
+#include <algorithm>
+#include <array>
 #include <optional>
 
 #include "util/lists.hpp"
@@ -11,7 +13,7 @@ namespace {
 /// Follows plain assignments in a shell script.
 class HookReader {
 public:
-    explicit HookReader(Variables& variables) : variables_(variables) {}
+    HookReader(FileView& files, Variables& variables) : files_(files), variables_(variables) {}
 
     /// False when the script does something to the library path that was not followed.
     bool read(const Strings& lines) {
@@ -21,7 +23,8 @@ public:
             const std::string first = words(line, " \t;").empty() ? "" : words(line, " \t;").front();
             if (contains(Strings{"if", "case", "for", "while"}, first) || line.ends_with('{')) ++nesting;
             const bool assigned = nesting == 0 && assign(line);
-            const bool loads_more = first == "source" || first == "." || first == "module";
+            const bool loads_more =
+                first == "module" || ((first == "source" || first == ".") && !is_harmless(after(line, " ")));
             if (!assigned && (has_text(line, "LD_LIBRARY_PATH=") || loads_more)) followed = false;
             for (const std::string& word : words(line, " \t;")) {
                 if (nesting > 0 && contains(Strings{"fi", "esac", "done", "}"}, word)) --nesting;
@@ -35,6 +38,16 @@ private:
         std::size_t length = 0;
         while (length < text.size() && (is_alnum(text[length]) || text[length] == '_')) ++length;
         return length;
+    }
+
+    /// Whether a sourced script can be found, and plainly leaves the library path alone.
+    bool is_harmless(std::string_view argument) const {
+        const auto script = expand(argument);
+        return script && script->starts_with('/') && !has_text(*script, " ") &&
+               std::ranges::all_of(std::array{"LD_LIBRARY_PATH", "module load"}, [&](const char* sign) {
+                   const auto& lines = files_.lines(*script, sign);
+                   return !lines.unknown() && lines.or_empty().empty();
+               });
     }
 
     bool assign(std::string_view line) {
@@ -92,6 +105,7 @@ private:
         return reference;
     }
 
+    FileView& files_;
     Variables& variables_;
     Strings unknown_;
 };
@@ -118,7 +132,7 @@ void activate(FileView& files, const std::string& prefix, Launch& launch) {
     if (!is_conda) return;
 
     apply_stored_variables(files.lines(prefix + "/conda-meta/state").or_empty(), launch.variables);
-    HookReader reader(launch.variables);
+    HookReader reader(files, launch.variables);
     for (const std::string& hook : files.expand(prefix, "etc/conda/activate.d/*.sh")) {
         if (!reader.read(files.lines(hook, "#", LineFilter::not_starting_with).or_empty()))
             launch.unread_hooks.push_back(hook);

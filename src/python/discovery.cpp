@@ -17,10 +17,10 @@ Strings environment_folders(FileView& files, const Launch& launch, const std::st
     append(folders, launch.folders_in("CONDA_ENVS_DIRS"));
     // Only list entries that are paths are read: a channel's address may hold a token.
     for (const char* needle : {"- /", "- ~/"}) {
-        for (const std::string& line : files.lines(home + "/.condarc", needle).or_empty()) {
+        for (const std::string& line :
+             files.lines(home + "/.condarc", needle, LineFilter::starting_with).or_empty()) {
             const std::string folder(trim(after(line, "- ")));
-            if (line.starts_with(needle))
-                folders.push_back(folder.starts_with('~') ? home + folder.substr(1) : folder);
+            folders.push_back(folder.starts_with('~') ? home + folder.substr(1) : folder);
         }
     }
     for (const std::string& root : conda_roots(files, launch)) folders.push_back(root + "/envs");

@@ -112,7 +112,8 @@ tl::expected<Environment, Message> read_environment(FileView& files, const Launc
     const std::string venv_home = is_venv ? setting(files, config, "home").value_or("") : "";
     const bool is_copy = path::parent(real) == files.real(bin);
     if (!forced_home.empty()) {
-        if (!locate_base(files, environment, path::join(launch.folder, forced_home), glob)) {
+        const std::string home = path::tidy(path::join(launch.folder, forced_home));
+        if (!locate_base(files, environment, home, glob) || environment.base_prefix != home) {
             return Problem(Message("python.bad_home", {{"home", forced_home}}));
         }
     } else if (!(is_copy && locate_base(files, environment, venv_home, glob)) &&
@@ -149,6 +150,11 @@ std::string find_program(FileView& files, const Launch& launch, const std::strin
 }
 
 std::string default_python(FileView& files, const Launch& launch) {
+    // The shell silently passes over an active venv whose Python is gone, which is the thing to be told.
+    if (const auto venv = launch.variable("VIRTUAL_ENV")) {
+        if (files.resolve(*venv + "/bin/python").outcome == Resolved::Outcome::dangling)
+            return *venv + "/bin/python";
+    }
     const std::string python = find_program(files, launch, "python");
     return python.empty() ? find_program(files, launch, "python3") : python;
 }

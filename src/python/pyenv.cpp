@@ -60,7 +60,8 @@ tl::expected<std::string, Message> past_pyenv_shim(FileView& files, const Launch
     without_shims.variables["PATH"] = join(folders, ":");
     std::string system = find_program(files, without_shims, command);
     if (system.empty() && command == "python") system = find_program(files, without_shims, "python3");
-    if (system.empty()) return tl::unexpected<Message>("python.none");
+    if (system.empty())
+        return tl::unexpected<Message>(Message("python.pyenv_command", {{"command", command}}));
     return system;
 }
 

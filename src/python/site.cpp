@@ -33,8 +33,9 @@ void add_site(FileView& files, const std::string& site, Environment& environment
     add_folder(files, site, environment);
     for (const std::string& pth : files.expand(site, "[!.]*.pth")) {
         // Lines that start with "import" are code, which we neither run nor record.
-        for (const std::string& line : files.lines(pth, "import", LineFilter::not_starting_with).or_empty()) {
-            if (!line.starts_with('#')) add_folder(files, path::join(site, line), environment);
+        for (const std::string& line :
+             files.lines(pth, "import #", LineFilter::not_starting_with).or_empty()) {
+            add_folder(files, path::join(site, line), environment);
         }
     }
 }

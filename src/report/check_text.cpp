@@ -72,7 +72,10 @@ std::string check_text(const Diagnosis& diagnosis, const Messages& remarks, Styl
         } else {
             if (i == 1) page.gap();
             if (i == 1) page.paragraph(0, {{render("report.also"), Tone::strong}});
-            write_finding_line(page, 2, findings[i]);
+            const auto reads_the_same = [&](const Finding& it) {
+                return &it < &findings[i] && it.summary == findings[i].summary;
+            };
+            if (first_where(findings, reads_the_same) == nullptr) write_finding_line(page, 2, findings[i]);
             shortened = true;
         }
         if (i == 0 && leads) write_tables(page, diagnosis);

@@ -29,8 +29,9 @@ bool write_some(Page& page, const Messages& messages, std::size_t brief, const s
     return true;
 }
 
-Message lead_of(const Fix& fix, bool is_first) {
+Message lead_of(const Finding& finding, const Fix& fix, bool is_first) {
     if (fix.needs_root) return "report.fix_as_root";
+    if (finding.severity == Severity::note && is_first) return "report.option";
     return is_first ? "report.fix" : "report.or";
 }
 
@@ -53,7 +54,8 @@ bool write_finding(Page& page, const Finding& finding) {
             shortened = true;
             continue;
         }
-        page.paragraph(2, {{render(lead_of(fix, own_fixes == 1)), Tone::strong}, {render(fix.summary)}});
+        page.paragraph(
+            2, {{render(lead_of(finding, fix, own_fixes == 1)), Tone::strong}, {render(fix.summary)}});
         for (const std::string& command : fix.commands) page.command(6, command);
     }
     return shortened;

@@ -101,14 +101,15 @@ void write_library_rows(Page& page, const Case& it) {
         if (!library.is_needed() || library.kind->is_driver() || is_cudnn(library.name)) continue;
         ++count;
         known &= library.status == Library::Status::loads;
-        if (library.path.empty()) continue;
+        if (library.path.empty() || library.status != Library::Status::loads) continue;
         ++found;
         add_once(folders, folder_of(library, it));
     }
     const auto concerns = [](bool cudnn) {
         return [cudnn](const Finding& finding) {
             const auto counts = [&](const std::string& name) {
-                return is_cudnn(name) == cudnn && !name.starts_with("libcuda.");
+                const LibraryKind* kind = library_kind(name);
+                return kind != nullptr && !kind->is_driver() && is_cudnn(name) == cudnn;
             };
             return std::ranges::any_of(finding.libraries, counts);
         };
@@ -152,7 +153,9 @@ void write_framework_rows(Page& page, const Case& it) {
     const Installation& installed = it.framework->installed;
     write_row(page, it, "row.build", build_text(it, installed),
               installed.build != Installation::Build::unknown, [](const Finding& finding) {
-                  return finding.id.area() == Area::build || finding.id.area() == Area::gpu_code;
+                  const bool needs_other_library = !std::ranges::all_of(finding.libraries, library_kind);
+                  return finding.id.area() == Area::build || finding.id.area() == Area::gpu_code ||
+                         needs_other_library;
               });
     write_library_rows(page, it);
 }

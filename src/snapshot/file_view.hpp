@@ -16,8 +16,9 @@ enum class CodeScan {
 
 enum class LineFilter {
     containing,
-    containing_early,  ///< Within the first 64 KiB, for files whose megabytes of tail do not matter.
-    not_starting_with
+    containing_early,   ///< Within the first 64 KiB, for files whose megabytes of tail do not matter.
+    not_starting_with,  ///< With any of the needle's words.
+    starting_with
 };
 
 /// Where answers come from when they are not on record yet. Paths are absolute and hold no links.

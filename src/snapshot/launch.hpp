@@ -22,6 +22,8 @@ struct Launch {
     std::optional<int> pid;  ///< Of a running process.
     Strings mapped;          ///< The libraries that this process has loaded.
     Strings unread_hooks;    ///< Activation scripts that change the library path in ways we cannot follow.
+    Strings
+        arguments;  ///< What aims whygpu at this launch again. Not stored: a snapshot is named by its file.
 
     std::optional<std::string> variable(std::string_view name) const;
     std::string variable_or_empty(std::string_view name) const { return variable(name).value_or(""); }

@@ -30,21 +30,32 @@ std::optional<int> gcc_major(FileView& files, const std::string& compiler) {
 
 std::optional<Version> cuda_tool_version(FileView& files, const std::string& tool) {
     const std::string mark = "Cuda compilation tools, release ";
-    for (const std::string& text : files.strings(tool, mark).or_empty()) {
+    // Debian's /usr/bin/nvcc is a script that runs this one.
+    const bool is_script = files.elf(tool).or_empty().defect == ElfSummary::Defect::not_elf;
+    const std::string program =
+        is_script && files.real(tool) == "/usr/bin/nvcc" ? "/usr/lib/nvidia-cuda-toolkit/bin/nvcc" : tool;
+    for (const std::string& text : files.strings(program, mark).or_empty()) {
         if (auto version = Version::parse(after(text, mark))) return version;
     }
+    // A wrapper says nothing itself, but its toolkit's header does.
+    const std::string header = path::parent(path::parent(files.real(tool))) + "/include/cuda.h";
+    if (const auto number = parse_number(files.value_after(header, "#define CUDA_VERSION").value_or("")))
+        return Version::of_cuda(*number);
     return std::nullopt;
 }
 
 HostCompiler find_host_compiler(FileView& files, const Launch& launch, const std::string& nvcc) {
     std::string name = launch.variable("NVCC_CCBIN").value_or(launch.variable_or_empty("CC"));
-    if (name.empty()) name = files.is_file(path::parent(nvcc) + "/gcc") ? path::parent(nvcc) + "/gcc" : "gcc";
+    const std::string beside = files.real(nvcc) == "/usr/bin/nvcc" ? "/usr/lib/nvidia-cuda-toolkit/bin/gcc"
+                                                                   : path::parent(nvcc) + "/gcc";
+    if (name.empty()) name = files.is_file(beside) ? beside : "gcc";
     if (has_text(name, " ")) return {name};  // A wrapper with arguments, such as "ccache gcc".
 
     std::string compiler =
         has_text(name, "/") ? path::join(launch.folder, name) : find_program(files, launch, name);
     if (files.is_folder(compiler)) compiler += "/gcc";
-    if (!files.is_file(compiler)) return {};
+    // gcc compiles C++ only if g++ is installed too.
+    if (!files.is_file(compiler) || (name == "gcc" && find_program(files, launch, "g++").empty())) return {};
     return {compiler, gcc_major(files, compiler)};
 }
 

@@ -89,6 +89,13 @@ Strings selectable_uuids(Hardware& hardware) {
     return collect(all, [&](const GpuReport& report) { return find_or_add(hardware.gpus, report).uuid; });
 }
 
+void look_up_level(Hardware& hardware) {
+    if (!hardware.driver) return;
+    // The table starts at 7.5.
+    hardware.cuda_level = cuda_level_of_driver(*hardware.driver).value_or(Version::of(7, 0));
+    hardware.level_is_floor = hardware.driver->major > cuda_releases().back().driver.major;
+}
+
 }  // namespace
 
 bool Hardware::driver_works() const {
@@ -113,6 +120,7 @@ std::vector<Gpu> Hardware::to_serve() const {
 }
 
 bool Hardware::may_run(const Version& cuda) const {
+    if (level_is_floor) return true;
     if (cuda_level && !driver_runs(*cuda_level, cuda)) return false;
     // The level alone misses one case: early 450 drivers announce 11.0 and do not run later 11.x.
     const auto minimum = minimum_driver(cuda);
@@ -146,8 +154,8 @@ Hardware survey_hardware(Machine& machine, const Launch& launch, const LoadRepor
     if (const int level = hardware.answer.cuda.or_empty().cuda_level.value_or(0);
         level > 0 && !hardware.is_stub) {
         hardware.cuda_level = Version::of_cuda(level);
-    } else if (hardware.driver) {
-        hardware.cuda_level = cuda_level_of_driver(*hardware.driver);
+    } else {
+        look_up_level(hardware);
     }
     if (question.visible_devices)
         hardware.selection = select_devices(*question.visible_devices, selectable_uuids(hardware));
@@ -157,9 +165,7 @@ Hardware survey_hardware(Machine& machine, const Launch& launch, const LoadRepor
 Hardware hardware_as_described(const DescribedMachine& machine) {
     Hardware hardware{
         .described = true, .gpus = machine.gpus, .driver = machine.driver, .cuda_level = machine.cuda_level};
-    if (!hardware.cuda_level && hardware.driver) {
-        hardware.cuda_level = cuda_level_of_driver(*hardware.driver).value_or(Version::of(7, 0));
-    }
+    if (!hardware.cuda_level) look_up_level(hardware);
     for (std::size_t i = 0; i < hardware.gpus.size(); ++i) hardware.gpus[i].cuda_index = i;
     return hardware;
 }

@@ -37,6 +37,7 @@ struct Hardware {
     std::optional<Version> driver;
     std::optional<Version> module;
     std::optional<Version> cuda_level;
+    bool level_is_floor = false;  ///< The driver is newer than the table, and could not be asked.
     bool is_stub = false;
     DriverAnswer answer;
     std::optional<DeviceSelection> selection;  ///< When CUDA_VISIBLE_DEVICES is set.

@@ -15,6 +15,8 @@ struct Subject {
     const LoadReport& loads;
     const Hardware& hardware;
     ToolkitFinder& toolkits;
+
+    bool is_wsl() const { return files.exists("/dev/dxg"); }
 };
 
 /// The same, with the framework that was loaded.

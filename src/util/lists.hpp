@@ -17,7 +17,7 @@ bool contains(const Range& range, const Value& value, Projection projection = {}
 
 /// The first item that satisfies the predicate, or null.
 template <class Range, class Predicate>
-auto first_where(Range& range, Predicate predicate) -> decltype(&*std::begin(range)) {
+auto first_where(Range& range, const Predicate& predicate) -> decltype(&*std::begin(range)) {
     const auto found = std::ranges::find_if(range, predicate);
     return found == std::end(range) ? nullptr : &*found;
 }

@@ -52,7 +52,7 @@ def test_a_cpu_build_in_the_user_site_hides_condas(server, tensorflow):
     report = server.check()
     assert report.alarms == ["cpu-only-build"]
     assert paths(report) == ["/home/ann/.local/lib/python3.8/site-packages/tensorflow"]
-    assert report.commands("cpu-only-build") == "export PYTHONNOUSERSITE=1"
+    assert report.finding("cpu-only-build")["fixes"][0]["commands"] == ["export PYTHONNOUSERSITE=1"]
     server.variables["PYTHONNOUSERSITE"] = "1"
     assert server.check().verdict == "ready"
 
@@ -88,7 +88,7 @@ def test_a_cpu_build_from_pip(server, torch):
     software.torch(torch.site, "2.6.0+cpu", None)
     report = server.check()
     assert report.alarms == ["cpu-only-build"]
-    assert report.commands("cpu-only-build").endswith("install 'torch==2.6.*'")
+    assert report.commands("cpu-only-build").endswith("install --force-reinstall 'torch==2.6.*'")
 
 
 def test_a_cpu_build_from_conda(server):
@@ -219,6 +219,7 @@ def test_a_fault_of_the_machine_is_one_finding_for_two_frameworks(server, torch)
         ("etc/conda/activate.d/a.sh", "D=$(python -c 'print(1)')\nexport LD_LIBRARY_PATH=$D/lib", "unknown"),
         ("etc/conda/activate.d/a.sh", "if true; then\n  export LD_LIBRARY_PATH=/a\nfi", "unknown"),
         ("etc/conda/activate.d/a.sh", "export OTHER=$(date)", "not-ready"),
+        ("etc/conda/activate.d/a.sh", "source $CONDA_PREFIX/share/completion.sh", "not-ready"),
     ],
 )
 def test_activation_hooks_are_read_and_never_run(server, file, text, verdict):
@@ -252,3 +253,37 @@ def test_a_jupyter_kernel_differs_from_the_shell(here, torch_here):
     cudart = report.library("libcudart.so.12")
     assert (cudart["path"], cudart["via"]) == (str(here.home / "loaded-by-hand/libcudart.so.12"), "mapped")
     assert "os.environ" in text
+
+
+def test_a_kernel_that_started_before_its_libraries_were_installed(here):
+    here.install_driver("470.82.01", A100)
+    conda = here.conda()
+    command = [conda.python, software.tensorflow(conda.site, "2.4.1"), "libcuda.so.1"]
+    with subprocess.Popen(
+        command, env=here.variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **here.user_settings()
+    ) as kernel:
+        assert [kernel.stdout.readline() for _ in range(2)] == [b"loaded\n"] * 2
+        software.cuda_libraries(conda.lib, "11.0")
+        software.cudnn(conda.lib, "8.0.5", "11.0")
+        report = here.check("--pid", str(kernel.pid))
+    assert report.verdict == "unknown"
+    assert "restart it" in report.text("undetermined")
+
+
+def test_an_active_venv_whose_python_is_gone(server, torch):
+    shutil.rmtree(server.root / "opt")
+    server.system_python()
+    server.variables["VIRTUAL_ENV"] = "/home/ann/venv"
+    assert "is a link to a Python that is gone" in server.check().text("undetermined")
+
+
+def test_a_pythonhome_with_no_standard_library(server):
+    server.system_python()
+    server.variables["PYTHONHOME"] = "/usr/nowhere"
+    assert "PYTHONHOME=/usr/nowhere" in server.check().text("undetermined")
+
+
+def test_options_may_come_before_the_command(server):
+    software.torch(server.conda("libs", "3.11").site, "2.6.0+cpu", None)
+    assert "libraries" in json.loads(server.run("--env", "libs", "--json", "libs").stdout)
+    assert "verdict" in json.loads(server.run("--env", "libs", "--json").stdout)

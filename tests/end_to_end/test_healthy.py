@@ -129,3 +129,19 @@ def test_sound_values_of_cuda_visible_devices(server, torch, value):
     server.install_driver("550.54.14", RTX_4090, RTX_4090)
     server.variables["CUDA_VISIBLE_DEVICES"] = value
     assert server.check().ids() == []
+
+
+def test_a_wheels_private_copy_has_a_hash_in_its_name_only(server, torch):
+    hashed = Library("libnvToolsExt-3965bdd0.so.1")
+    Library("libnvToolsExt.so.1").write(torch.site / "torch/lib" / hashed.soname)
+    Library("libtorch_global_deps.so", [hashed], rpath="$ORIGIN").install(torch.site / "torch/lib")
+    assert_ready(server.check())
+
+
+def test_a_described_driver_and_a_cuda_beyond_the_tables_are_unknown(server):
+    venv = server.venv()
+    software.torch(venv.site, "3.1.0", "14.0", "sm_90")
+    software.nvidia_wheels(venv.site, "14.0", "9.1.0")
+    software.cudnn_wheel(venv.site, "9.1.0", "14.0", code="sm_90")
+    report = server.check("--gpu", "H100", "--driver", "700")
+    assert (report.verdict, report.alarms) == ("unknown", [])

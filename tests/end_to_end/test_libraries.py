@@ -41,11 +41,14 @@ def test_a_wheel_whose_run_path_forgets_cusolver(here):
 
 def test_tensorflow_was_installed_without_its_cuda_extra(server):
     server.install_driver("550.54.14", A100)
-    software.tensorflow(server.venv().site, "2.21.0")
-    assert (
-        server.check().commands("library-missing")
-        == "/home/ann/venv/bin/python -m pip install 'tensorflow[and-cuda]==2.21.0'"
+    software.tensorflow(
+        server.venv().site, "2.21.0", run_path=software.wheel_run_path("..", without="cusolver")
     )
+    assert server.check().commands("library-missing").splitlines() == [
+        "/home/ann/venv/bin/python -m pip install 'tensorflow[and-cuda]==2.21.0'",
+        "export LD_LIBRARY_PATH=/home/ann/venv/lib/python3.11/site-packages/nvidia/cusolver/lib"
+        "${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -197,7 +200,14 @@ def test_cudnn_loads_parts_of_another_installation(here, torch_here):
     here.add_to("LD_LIBRARY_PATH", here.home / "cudnn")
     report = here.check()
     assert report.alarms == ["cudnn-version-mismatch"]
-    assert "cuDNN 9.1.0 loads parts of cuDNN 9.8.0" in report.text("cudnn-version-mismatch")
+    assert report.verdict == "ready"
+    assert "passes its calls to another installation, cuDNN 9.8.0" in here.check().text(
+        "cudnn-version-mismatch"
+    )
+    remove(here.home / "cudnn", "libcudnn_cnn*")
+    report = here.check()
+    assert report.ids("error") == ["cudnn-version-mismatch"]
+    assert "parts of cuDNN 9.8.0 and of cuDNN 9.1.0" in report.text("cudnn-version-mismatch")
     here.paste(report.finding("cudnn-version-mismatch")["fixes"][0]["commands"])
     assert here.check().verdict == "ready"
 

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -18,7 +19,8 @@ def save(server, *options):
 
 
 def without_remarks(report):
-    return report.json | {"remarks": []}
+    """Commands that run whygpu again name their target, which is all that may differ."""
+    return re.sub(r" --(root|snapshot) [^\"]*", "", json.dumps(report.json | {"remarks": []}))
 
 
 @pytest.mark.parametrize(
@@ -48,8 +50,8 @@ def test_what_was_never_recorded_is_unknown_not_absent(server, tensorflow):
 def test_only_allowed_variables_and_needed_lines_are_kept(server, tensorflow):
     server.variables["HF_TOKEN"] = "secret-1"
     write(tensorflow.prefix / "etc/conda/activate.d/a.sh", "export WANDB_API_KEY=secret-2\n")
-    write(tensorflow.site / "a.pth", "import os; os.environ['KEY'] = 'secret-3'\n")
-    write(server.home / ".condarc", "channels:\n  - https://example.invalid/t/secret-4/main\n")
+    write(tensorflow.site / "a.pth", "import os; os.environ['KEY'] = 'secret-3'\n# secret-6\n")
+    write(server.home / ".condarc", "channels:\n  - https://example.invalid/t/secret-4/main  # - /old\n")
     write(server.home / "secret-5/notes.txt")
     text = save(server, "--env", "dfl").read_text()
     assert "secret" not in text

@@ -18,6 +18,7 @@ TOOLKIT_CODE = {
     11: "sm_35 sm_50 sm_60 sm_70 sm_75 sm_80 compute_80",
     12: "sm_50 sm_60 sm_70 sm_80 sm_90 compute_90",
     13: "sm_75 sm_80 sm_90 sm_100 sm_120 compute_120",
+    14: "sm_90 sm_100 sm_120",
 }
 
 CUDNN_PARTS = {
@@ -92,7 +93,8 @@ def toolkit(root: Path, cuda: str) -> Path:
     cuda_library("cupti", cuda).install(root / "extras/CUPTI/lib64")
     for name in ["nvcc", "ptxas"]:
         binaries.tool(root / "bin" / name, f"Cuda compilation tools, release {cuda}, V{cuda}.99")
-    write(root / "nvvm/libdevice/libdevice.10.bc")
+    for name in ["nvvm/libdevice/libdevice.10.bc", "nvvm/bin/cicc", "include/cuda_runtime.h"]:
+        write(root / name)
     return cuda_libraries(root / "lib64", cuda, cupti=False)
 
 

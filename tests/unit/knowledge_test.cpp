@@ -39,6 +39,8 @@ TEST(GpuModels, AreFoundAsPeopleTypeThem) {
                                                                     {"Quadro RTX 6000", "7.5"},
                                                                     {"RTX 6000 Ada Generation", "8.9"},
                                                                     {"RTX A6000", "8.6"},
+                                                                    {"Quadro 6000", "2.0"},
+                                                                    {"RTX 6000D", "12.0"},
                                                                     {"RTX PRO 6000 Blackwell", "12.0"},
                                                                     {"RTX 4090 D", "8.9"},
                                                                     {"L40S", "8.9"},
