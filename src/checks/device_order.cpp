@@ -8,6 +8,9 @@ void device_order(const Subject& subject, Findings& findings) {
     const std::vector<Gpu> visible = hardware.visible();
     if (selection && (!selection->by_index || selection->devices.size() != visible.size())) return;
 
+    // Among equals CUDA keeps the bus order, so other numbers there come from GPUs that are closed to us.
+    if (count_by_model(hardware.gpus).size() < 2) return;
+
     Messages differences;
     for (std::size_t i = 0; i < visible.size(); ++i) {
         const std::size_t number = selection ? selection->devices[i] : i;

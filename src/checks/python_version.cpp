@@ -1,7 +1,8 @@
+#include <algorithm>
+
 #include "checks/checks.hpp"
 #include "checks/wording.hpp"
 #include "plan/commands.hpp"
-#include "util/lists.hpp"
 
 namespace whygpu::checks {
 
@@ -14,8 +15,15 @@ void python_version(const FrameworkSubject& subject, Findings& findings) {
         split(subject.files.value_after(it.owners.front().metadata + "/WHEEL", "Tag:").value_or(""), "-");
     if (tag.size() < 3 || !glob_matches("cp[23][0-9]*", tag[1])) return;
     const auto built_for = Version::parse(tag[1].substr(2, 1) + "." + tag[1].substr(3));
-    // A build for another Python can load all the same; only what also fails is worth a word.
-    const bool fails = contains(subject.loads.problems, Stage::import, &Problem::stage);
+    // Old TensorFlow wheels carry the wrong tag and work, so it takes a failure over Python's own interface
+    // too.
+    const bool fails = std::ranges::any_of(subject.loads.problems, [](const Problem& problem) {
+        const auto is_pythons = [](const UndefinedSymbol& symbol) {
+            return trim(symbol.name, "_").starts_with("Py");
+        };
+        return problem.failure.name.starts_with("_C.") ||
+               std::ranges::any_of(problem.failure.symbols, is_pythons);
+    });
     if (!built_for || *built_for == subject.python().version.series() || !fails) return;
 
     Finding& finding = findings.error("python-mismatch", Effect::import_fails,

@@ -53,6 +53,13 @@ def test_a_wheel_for_another_python(server, torch):
     assert first_fix(report, "python-mismatch")["commands"] == ["unset PYTHONPATH"]
 
 
+def test_old_tensorflow_wheels_carry_the_wrong_python_tag(server):
+    site = server.system_python("3.6").site
+    software.tensorflow(site, "1.2.1")
+    write(site / "tensorflow_gpu-1.2.1.dist-info/WHEEL", "Tag: cp35-cp35m-linux_x86_64\n")
+    assert server.check("--gpu", "K20", "--driver", "384.130").alarms == ["library-missing"]
+
+
 def test_a_script_that_is_called_torch(here, torch_here):
     write(here.home / "torch.py")
     report = here.check()
@@ -94,7 +101,7 @@ def test_rebuilding_a_module_that_has_dropped_the_card_is_not_offered(server, to
     Driver("610.43.02", cuda_result=100, nvml_result=9).install(server.stand_in, server.system_lib)
     shutil.rmtree(server.root / "proc/driver")
     describe_bus(server.root, 1, driver="")
-    write(server.root / "usr/share/misc/pci.ids", "\n10de  NVIDIA\n\t2204  GP102 [GeForce GTX 1080 Ti]\n")
+    write(server.root / "usr/share/misc/pci.ids", "#\n10de  NVIDIA\n\t2204  GP102 [GeForce GTX 1080 Ti]\n")
     assert server.check().alarms == ["driver-too-new"]
 
 

@@ -104,6 +104,12 @@ def test_a_snapshot_saved_through_windows(server, tensorflow, encoding):
     assert server.check("--snapshot", file).verdict == "ready"
 
 
+def test_a_snapshot_copied_out_of_markdown(server, tensorflow):
+    file = save(server)
+    file.write_text(f"```json\n{file.read_text()}```\n")
+    assert server.check("--snapshot", file).verdict == "ready"
+
+
 def test_a_failed_write_keeps_the_old_file(server, tensorflow):
     old = write(server.home / "locked/old.json", "precious")
     old.parent.chmod(0o555)
