@@ -38,11 +38,11 @@ Finding& report(const FrameworkSubject& subject, Findings& findings, const Libra
 bool is_hopeless(const Library& library) {
     const std::string& soname = library.identity.soname;
     if (before(soname, ".so") != before(library.name, ".so")) return true;
-    const auto major = [](const std::string& name) {
+    const auto major_of = [](const std::string& name) {
         return Version::parse(after(name, ".so.")).value_or(Version{}).major;
     };
     return (library.kind->stem == "cudnn" || library.kind->stem == "cudart") &&
-           major(soname) != major(library.name);
+           major_of(soname) != major_of(library.name);
 }
 
 void report_renamed(const FrameworkSubject& subject, const Libraries& libraries, Findings& findings) {

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <exception>
+#include <tuple>
 
 #include "cli/options.hpp"
 #include "os/file.hpp"
@@ -12,7 +13,7 @@ namespace {
 using whygpu::cli::Exit;
 
 void complain(std::string_view text) {
-    whygpu::os::write_all(STDERR_FILENO, "whygpu: " + whygpu::printable(text) + "\n");
+    std::ignore = whygpu::os::write_all(STDERR_FILENO, "whygpu: " + whygpu::printable(text) + "\n");
 }
 
 /// Libraries are read through mmap, so one that shrinks under us, or a failing disk, arrives as a signal.

@@ -42,8 +42,11 @@ void die_quietly() {
     const int fd = ::fcntl(pipe, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     detach_from_terminal();
     die_quietly();
-    work([fd](std::string_view line) { write_all(fd, std::string(line) + "\n"); });
-    write_all(fd, end_mark);
+    const auto send = [fd](std::string_view text) {
+        if (!write_all(fd, text)) ::_exit(1);
+    };
+    work([&](std::string_view line) { send(std::string(line) + "\n"); });
+    send(end_mark);
     ::_exit(0);
 }
 

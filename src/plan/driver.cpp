@@ -86,7 +86,7 @@ std::vector<Fix> newer_driver(const Subject& subject, const Version& cuda) {
 std::optional<Fix> bypass_driver_copy(const Subject& subject, const Resolution& stray) {
     const std::string file = subject.files.tidy(stray.path);
     const std::string folder = path::parent(file);
-    const auto other = other_copy(subject, stray.name, file);
+    const auto other = other_copy(subject, path::name(stray.name), file);
     const auto real = [&](const std::string& it) { return subject.files.real(it); };
     if (!other) return std::nullopt;
 

@@ -35,7 +35,7 @@ Result<std::string> find_prefix(FileView& files, const Launch& shell, const std:
                            (names.empty() ? "" : ", or one of: " + join(names, ", ")));
         }
     }
-    const std::string prefix = absolute(files, shell, typed);
+    std::string prefix = absolute(files, shell, typed);
     if (files.resolve(prefix + "/bin").outcome == Resolved::Outcome::denied)
         return failure(prefix + ": Permission denied");
     if (!files.is_folder(prefix)) return failure(prefix + " is not a folder");

@@ -27,7 +27,7 @@ def tools(workspace):
 def kind_of(message):
     kinds = {
         "undefined symbol": "symbol",
-        "relocation error": "symbol",
+        "with link time reference": "symbol",
         "' not found (required by": "version",
         "cannot open shared object": "missing",
         "wrong ELF class": "missing",
