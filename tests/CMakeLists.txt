@@ -14,6 +14,11 @@ endfunction()
 stand_in(cuda cuda.c)
 stand_in(nvidia-ml nvml.c)
 
+# The tests link this themselves, with various run paths; it is compiled here for the warnings.
+add_library(loader_host OBJECT loader/host.c)
+target_compile_definitions(loader_host PRIVATE _GNU_SOURCE)
+target_compile_options(loader_host PRIVATE -Wall -Wextra $<$<BOOL:${WHYGPU_WERROR}>:-Werror>)
+
 add_executable(replay_loader loader/replay.cpp)
 target_link_libraries(replay_loader PRIVATE whygpu_loader whygpu_probe)
 

@@ -38,9 +38,9 @@ Message gpus_text(const Hardware& hardware) {
     for (const Gpu& gpu : hardware.gpus) {
         if (gpu.capability) add_once(capabilities, gpu.capability->text);
     }
-    const Message all = capabilities.empty()
-                            ? Message("report.text", {{"text", models}})
-                            : Message("row.gpus", {{"models", models}, {"capabilities", capabilities}});
+    Message all = capabilities.empty()
+                      ? Message("report.text", {{"text", models}})
+                      : Message("row.gpus", {{"models", models}, {"capabilities", capabilities}});
     const std::size_t visible = hardware.visible().size();
     if (!hardware.driver_works() || visible == hardware.gpus.size()) return all;
     return {"row.gpus_hidden", {{"gpus", all}, {"visible", visible}, {"count", hardware.gpus.size()}}};

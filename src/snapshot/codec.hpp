@@ -19,7 +19,7 @@ constexpr int max_snapshot_nesting = 32;
 using Rewrite = std::function<std::string(std::string_view)>;
 
 std::string encode_snapshot(const Snapshot& snapshot, const Rewrite& rewrite = {});
-Result<Snapshot> decode_snapshot(std::string_view text);
+Result<Snapshot> decode_snapshot(std::string_view saved);
 
 /// Single lines, for a child process's pipe.
 std::string encode_line(const DriverReport& report);
