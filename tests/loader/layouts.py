@@ -37,6 +37,9 @@ class Toolchain:
         self.host = functools.cache(self._host)
         self.libc = self.system_file("libc.so.6")
         self.loader = self.system_file("ld-linux-x86-64.so.2")
+        # The cache's bits for hardware subfolders differ between releases, so each loader gets its own.
+        sysroot = subprocess.check_output([compiler, "-print-sysroot"], text=True).strip()
+        self.ldconfig = f"{sysroot}/sbin/ldconfig"
 
     def system_file(self, name):
         return Path(subprocess.check_output([self.compiler, f"-print-file-name={name}"], text=True).strip())
@@ -209,7 +212,7 @@ class Builder:
         has_subfolders = any(next(self.root.rglob(it), None) for it in SUBFOLDERS)
         layout = "new" if has_subfolders else self.random.choice(["new", "compat"])
         subprocess.run(
-            ["/sbin/ldconfig", "-X", "-c", layout, "-r", self.root], check=True, capture_output=True
+            [self.tools.ldconfig, "-X", "-c", layout, "-r", self.root], check=True, capture_output=True
         )
 
     def build(self):
