@@ -22,15 +22,19 @@ layer(stack USES frameworks)
 layer(plan USES stack)
 layer(checks USES plan)
 layer(diagnosis USES checks)
-layer(report USES diagnosis EXTERNAL nlohmann_json::nlohmann_json)
+layer(repair USES diagnosis EXTERNAL nlohmann_json::nlohmann_json)
+layer(advice USES plan)
+layer(proof USES diagnosis)
+layer(report USES repair advice proof EXTERNAL nlohmann_json::nlohmann_json)
 
 # Effects.
 layer(os USES util)
 layer(nvidia USES snapshot EXTERNAL fmt::fmt-header-only ${CMAKE_DL_LIBS})
 layer(probe USES os nvidia elf python)
-layer(cli USES probe report EXTERNAL CLI11::CLI11)
+layer(apply USES probe repair)
+layer(cli USES apply report EXTERNAL CLI11::CLI11)
 
-set(data_files cuda.toml gpus.toml releases.toml messages/en.toml demo.json)
+set(data_files cuda.toml gpus.toml releases.toml messages/en.toml demo.json verify.py)
 list(JOIN data_files "," data_list)
 list(TRANSFORM data_files PREPEND ${PROJECT_SOURCE_DIR}/data/)
 add_custom_command(

@@ -1,8 +1,9 @@
 enable_language(C)
 find_package(GTest REQUIRED)
 
-function(stand_in name source)
-    add_library(stand_in_${name} SHARED stand_in/machine.c stand_in/${source})
+function(stand_in name)
+    list(TRANSFORM ARGN PREPEND stand_in/ OUTPUT_VARIABLE sources)
+    add_library(stand_in_${name} SHARED ${sources})
     target_compile_definitions(stand_in_${name} PRIVATE _GNU_SOURCE)
     target_compile_options(stand_in_${name} PRIVATE -Wall -Wextra $<$<BOOL:${WHYGPU_WERROR}>:-Werror>)
     target_link_libraries(stand_in_${name} PRIVATE ${CMAKE_DL_LIBS})
@@ -11,8 +12,11 @@ function(stand_in name source)
     set_target_properties(stand_in_${name} PROPERTIES
         OUTPUT_NAME ${name} SOVERSION 1 C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY stand_in)
 endfunction()
-stand_in(cuda cuda.c)
-stand_in(nvidia-ml nvml.c)
+stand_in(cuda machine.c cuda.c work.c ptx.c)
+stand_in(nvidia-ml machine.c nvml.c)
+stand_in(faults faults.c)
+set_target_properties(stand_in_faults PROPERTIES C_VISIBILITY_PRESET default)
+target_compile_options(stand_in_faults PRIVATE -U_FORTIFY_SOURCE)
 
 # The tests link this themselves, with various run paths; it is compiled here for the warnings.
 add_library(loader_host OBJECT loader/host.c)

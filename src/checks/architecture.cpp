@@ -4,7 +4,10 @@
 #include "checks/wording.hpp"
 #include "plan/commands.hpp"
 #include "plan/driver.hpp"
+#include "plan/managers.hpp"
 #include "plan/other_build.hpp"
+#include "plan/recipe.hpp"
+#include "plan/runtime.hpp"
 #include "stack/gpu_code.hpp"
 #include "util/lists.hpp"
 #include "util/path.hpp"
@@ -106,14 +109,13 @@ std::optional<Fix> older_cudnn(const FrameworkSubject& subject, const Library& l
     const bool is_wheel = has_text(library.path, "/nvidia/");
     if (!is_wheel && subject.python().kind == Environment::Kind::conda &&
         path::is_within(library.path, subject.python().prefix)) {
-        fix.commands = {
+        fix.steps = {
             command::conda(subject, "install", subject.python().prefix, {"cudnn=" + installed.cudnn->text})};
     } else if (is_wheel || installed.cuda->major >= 12) {
         const std::string wheel = "nvidia-cudnn-cu" + std::to_string(installed.cuda->major);
-        fix.commands = {command::pip(subject, "install", {wheel + "==" + installed.cudnn->text + ".*"})};
+        fix.steps = {command::pip(subject, "install", {wheel + "==" + installed.cudnn->text + ".*"})};
         if (!is_wheel)
-            fix.commands.push_back(
-                command::prepend_to_path("LD_LIBRARY_PATH", {installed.site() + "/nvidia/cudnn/lib"}));
+            fix.steps.push_back(plan::connect_afterwards(subject, {installed.site() + "/nvidia/cudnn/lib"}));
     } else {
         return std::nullopt;
     }
@@ -130,13 +132,8 @@ void add_cures(const FrameworkSubject& subject, const Assessment& it, Finding& f
     }
     const bool is_tensorflow_1 =
         subject.framework.is("tensorflow") && installed.version && installed.version->major == 1;
-    if (is_tensorflow_1 && it.fit == CodeFit::gpu_too_new && it.capability <= Version::of(9, 0)) {
-        const std::string prefix = command::in_home(subject, "nvidia-tensorflow");
-        finding.fix("arch.nvidia_tensorflow",
-                    {command::conda(subject, "create", prefix, {"python=3.8", "pip"}),
-                     command::line({prefix + "/bin/python", "-m", "pip", "install", "--extra-index-url",
-                                    "https://pypi.nvidia.com", "nvidia-tensorflow"})});
-    }
+    if (is_tensorflow_1 && it.fit == CodeFit::gpu_too_new)
+        finding.fix(plan::nvidia_tensorflow(subject, it.capability));
     for (Fix& fix : plan::build_for_this_machine(subject)) {
         if (is_tensorflow_1 && it.fit == CodeFit::gpu_too_new)
             fix.summary = {"arch.compat_v1", {{"fix", fix.summary}}};

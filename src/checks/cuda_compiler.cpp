@@ -3,6 +3,7 @@
 #include "checks/checks.hpp"
 #include "checks/compiling.hpp"
 #include "plan/commands.hpp"
+#include "plan/managers.hpp"
 #include "plan/other_build.hpp"
 #include "plan/runtime.hpp"
 #include "stack/compilers.hpp"
@@ -44,23 +45,25 @@ Strings missing_parts(FileView& files, const std::string& home) {
 void offer_toolkit(const FrameworkSubject& subject, const std::string& current, Finding& finding) {
     const Version cuda = subject.installed().cuda.value_or(Version{});
     const auto use = [](const std::string& root) {
-        return Strings{command::set_variable("CUDA_HOME", root),
-                       command::prepend_to_path("PATH", {root + "/bin"})};
+        return Steps{command::set_variable("CUDA_HOME", root),
+                     command::prepend_to_path("PATH", {root + "/bin"})};
     };
     if (const auto root = toolkit_with(subject, "bin/nvcc");
         root && *root != subject.files.real(current) && missing_parts(subject.files, *root).empty()) {
         finding.fix({"compiler.use_toolkit", {{"root", *root}}}, use(*root));
         return;
     }
-    const std::string prefix = command::in_home(subject, "cuda-" + cuda.text);
-    Strings commands = use(prefix);
-    if (cuda.major >= 12 && command::conda_program(subject)) {
+    const bool from_conda = cuda.major >= 12 && command::conda_program(subject);
+    const std::string prefix =
+        (from_conda ? command::new_in_home : command::in_home)(subject, "cuda-" + cuda.text);
+    Steps commands = use(prefix);
+    if (from_conda) {
         commands.insert(commands.begin(),
                         command::conda(subject, "create", prefix, {"cuda-toolkit=" + cuda.text}));
         finding.fix({"compiler.install", {{"cuda", cuda}}}, commands);
     } else {
-        const Fix unpack = plan::unpack_installer(subject, cuda);
-        commands.insert(commands.begin(), unpack.commands.front());
+        const Fix unpack = plan::unpack_runtime(subject, {cuda});
+        commands.insert(commands.begin(), unpack.steps.front());
         finding.fix(unpack.summary, commands);
     }
 }
@@ -97,7 +100,7 @@ void check_host_compiler(const FrameworkSubject& subject, const std::string& hom
                     {use(replace_all(gxx, "/g++-", "/gcc-"), gxx)});
         return;
     }
-    const std::string prefix = command::in_home(subject, "gcc-for-cuda-" + cuda.text);
+    const std::string prefix = command::new_in_home(subject, "gcc-for-cuda-" + cuda.text);
     finding.fix(
         "host-compiler-unsupported.install",
         {command::conda(subject, "create", prefix, {newest ? "gxx=" + std::to_string(*newest) : "gxx"}),

@@ -4,6 +4,7 @@
 #include "checks/checks.hpp"
 #include "checks/wording.hpp"
 #include "plan/commands.hpp"
+#include "plan/managers.hpp"
 #include "util/lists.hpp"
 #include "util/path.hpp"
 
@@ -34,7 +35,7 @@ void add_cure(const FrameworkSubject& subject, const LoadFailure& failure, Findi
     const Environment& python = subject.python();
     if (failure.versions.front().starts_with("GLIBC_")) {
         const std::string prefix =
-            command::in_home(subject, subject.framework.model->name + std::string("-conda"));
+            command::new_in_home(subject, subject.framework.model->name + std::string("-conda"));
         const std::string spec = subject.framework.is("torch") ? "pytorch=*=cuda*" : "tensorflow=*=cuda*";
         finding.because("cxx-runtime-too-old.never_replace");
         finding.fix("cxx-runtime-too-old.conda_build", {command::conda(subject, "create", prefix, {spec})});
@@ -50,14 +51,16 @@ void add_cure(const FrameworkSubject& subject, const LoadFailure& failure, Findi
                     {command::prepend_to_path("LD_PRELOAD", {*newer})});
         return;
     }
-    const std::string prefix =
-        python.kind == Environment::Kind::conda ? python.prefix : command::in_home(subject, "cxx-runtime");
-    Strings commands{command::conda(subject, python.kind == Environment::Kind::conda ? "install" : "create",
-                                    prefix, {"libstdcxx-ng>=13", "libgcc-ng>=13"})};
-    if (is_condas) commands.front() += " --force-reinstall";
+    const std::string prefix = python.kind == Environment::Kind::conda
+                                   ? python.prefix
+                                   : command::new_in_home(subject, "cxx-runtime");
+    Strings packages{"libstdcxx-ng>=13", "libgcc-ng>=13"};
+    if (is_condas) packages.emplace_back("--force-reinstall");
+    Steps steps{command::conda(subject, python.kind == Environment::Kind::conda ? "install" : "create",
+                               prefix, packages)};
     if (!is_condas)
-        commands.push_back(command::prepend_to_path("LD_PRELOAD", {prefix + "/lib/" + failure.name}));
-    finding.fix({"cxx-runtime-too-old.install", {{"library", failure.name}}}, commands);
+        steps.push_back(command::prepend_to_path("LD_PRELOAD", {prefix + "/lib/" + failure.name}));
+    finding.fix({"cxx-runtime-too-old.install", {{"library", failure.name}}}, steps);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "checks/wording.hpp"
 #include "frameworks/replay.hpp"
 #include "plan/commands.hpp"
+#include "plan/driver.hpp"
 #include "snapshot/driver_codes.hpp"
 
 namespace whygpu::checks {
@@ -28,7 +29,7 @@ void report_no_gpu(const Subject& subject, Findings& findings) {
     const Library* libcuda = subject.loads.named(libcuda_name);
     if (libcuda != nullptr && libcuda->status == Library::Status::missing) finding.so("no-gpu.no_driver");
     if (!find_program(subject.files, subject.launch, "srun").empty()) {
-        finding.fix("fix.slurm_gpu", {"srun --gres=gpu:1 --pty bash"});
+        finding.fix({plan::ask_slurm_for_gpu()});
     }
     finding.fix("no-gpu.other_machine",
                 {command::whygpu(subject, {"check", "--gpu", "A100", "--driver", "550"})});

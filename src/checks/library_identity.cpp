@@ -5,6 +5,7 @@
 #include "checks/wording.hpp"
 #include "plan/commands.hpp"
 #include "plan/supply.hpp"
+#include "plan/territory.hpp"
 #include "util/lists.hpp"
 
 namespace whygpu::checks {
@@ -45,6 +46,21 @@ bool is_hopeless(const Library& library) {
            major_of(soname) != major_of(library.name);
 }
 
+/// For the administrator. Links go in one command.
+Steps removal_of(FileView& files, const Strings& paths) {
+    Steps steps;
+    Strings links;
+    for (const std::string& file : paths) {
+        if (files.node(file).or_empty().kind == Node::Kind::link) {
+            links.push_back(file);
+        } else {
+            steps.emplace_back("sudo " + command::set_aside(files, {file}).front().command);
+        }
+    }
+    if (!links.empty()) steps.emplace_back("sudo rm " + command::line(links));
+    return steps;
+}
+
 void report_renamed(const FrameworkSubject& subject, const Libraries& libraries, Findings& findings) {
     const Strings names = collect(libraries, &Library::name);
     const Library& first = *libraries.front();
@@ -66,9 +82,7 @@ void report_renamed(const FrameworkSubject& subject, const Libraries& libraries,
                                                         : "library-wrong-version.risk");
     finding.fix(plan::supply_libraries(subject, names));
     if (!shared.empty()) {
-        finding.fix_as_root("library-wrong-version.remove",
-                            collect(plan::set_aside(subject.files, shared),
-                                    [](const std::string& it) { return "sudo " + it; }));
+        finding.fix_as_root("library-wrong-version.remove", removal_of(subject.files, shared));
     }
 }
 

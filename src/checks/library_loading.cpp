@@ -4,6 +4,7 @@
 #include "checks/checks.hpp"
 #include "checks/wording.hpp"
 #include "plan/commands.hpp"
+#include "plan/managers.hpp"
 #include "plan/supply.hpp"
 #include "util/lists.hpp"
 #include "util/path.hpp"
@@ -74,8 +75,7 @@ void library_loading(const FrameworkSubject& subject, Findings& findings) {
     } else if (wants_openmp) {
         finding.fix("library-unloadable.preload", {command::prepend_to_path("LD_PRELOAD", {"libgomp.so.1"})});
     } else if (symbol.starts_with("iJIT_")) {
-        const std::string install =
-            command::conda(subject, "install", subject.python().base_prefix, {"mkl<2024.1"});
+        const Step install = command::conda(subject, "install", subject.python().base_prefix, {"mkl<2024.1"});
         finding.because("library-unloadable.mkl")
             .fix({command::for_owner(subject, {"library-unloadable.older_mkl", {install}})});
     } else if (intruder) {

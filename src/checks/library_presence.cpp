@@ -3,7 +3,7 @@
 #include "checks/blame.hpp"
 #include "checks/checks.hpp"
 #include "checks/wording.hpp"
-#include "plan/commands.hpp"
+#include "plan/managers.hpp"
 #include "plan/supply.hpp"
 #include "util/lists.hpp"
 #include "util/path.hpp"

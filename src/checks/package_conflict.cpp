@@ -2,7 +2,7 @@
 #include "checks/checks.hpp"
 #include "checks/wording.hpp"
 #include "frameworks/ownership.hpp"
-#include "plan/commands.hpp"
+#include "plan/managers.hpp"
 #include "util/lists.hpp"
 
 namespace whygpu::checks {
@@ -13,8 +13,8 @@ Strings requirements(const std::vector<Distribution>& packages) {
 }
 
 /// Removing only the loser would delete the winner's files too, so all go and one comes back.
-Strings start_over(const FrameworkSubject& subject, const std::vector<Distribution>& rivals,
-                   const Distribution& keep) {
+Steps start_over(const FrameworkSubject& subject, const std::vector<Distribution>& rivals,
+                 const Distribution& keep) {
     Strings names;
     for (const Distribution& rival : rivals) add_once(names, rival.name);
     return {command::pip(subject, "uninstall", names),

@@ -3,6 +3,7 @@
 #include "checks/checks.hpp"
 #include "plan/commands.hpp"
 #include "plan/driver.hpp"
+#include "plan/managers.hpp"
 #include "util/lists.hpp"
 #include "util/path.hpp"
 
@@ -122,16 +123,16 @@ void profiling_permission(const Subject& subject, Findings& findings) {
     const Strings attempts = explain_attempts(subject, module, finding);
     if (!subject.host.may_administer) finding.so("profiling-permission.symptom");
 
-    Strings steps;
+    Steps steps;
     if (!attempts.empty())
-        steps.push_back("sudo " + command::line({"sed", "-i", "-E", forget_option}) + " " +
-                        command::line(attempts));
+        steps.emplace_back("sudo " + command::line({"sed", "-i", "-E", forget_option}) + " " +
+                           command::line(attempts));
     append(steps, {command::line({"echo", "options " + module + " " + std::string(option)}) +
                        " | sudo tee /etc/modprobe.d/nvidia-profiling.conf",
                    plan::rebuild_initramfs(subject), "sudo reboot"});
     finding.fix_as_root("profiling-permission.fix", steps);
     if (refuses_tracing && subject.environment != nullptr) {
-        const std::string prefix = command::in_home(subject, "tensorflow-2.4");
+        const std::string prefix = command::new_in_home(subject, "tensorflow-2.4");
         const bool is_tensorflow =
             !package_copies(subject.files, subject.environment->search_path, "tensorflow").empty();
         if (!is_tensorflow) return;

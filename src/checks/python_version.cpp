@@ -2,7 +2,7 @@
 
 #include "checks/checks.hpp"
 #include "checks/wording.hpp"
-#include "plan/commands.hpp"
+#include "plan/managers.hpp"
 
 namespace whygpu::checks {
 
@@ -33,9 +33,10 @@ void python_version(const FrameworkSubject& subject, Findings& findings) {
                                         {"python", subject.python().version}}});
     finding.because({"python-mismatch.where", {{"folder", it.folder}, {"tag", join(tag, "-")}}})
         .so(symptom_of(subject, Stage::import));
-    const Fix install = command::for_owner(
+    Fix install = command::for_owner(
         subject, {"python-mismatch.fix",
                   {command::pip(subject, "install", {"--force-reinstall", it.owners.front().name})}});
+    install.changes_version = true;
     finding.fix({install});
 }
 

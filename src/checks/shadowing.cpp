@@ -1,5 +1,6 @@
 #include "checks/checks.hpp"
 #include "plan/commands.hpp"
+#include "plan/managers.hpp"
 #include "util/lists.hpp"
 #include "util/path.hpp"
 
@@ -13,16 +14,17 @@ void explain(const FrameworkSubject& subject, const Installation& hidden, Findin
     Fix fix{"shadow.remove"};
     if (subject.installed().site() == subject.python().user_site) {
         finding.because({"shadow.user_site", {other, version}});
-        fix = {"shadow.no_user_site", {"export PYTHONNOUSERSITE=1"}};
+        fix = {"shadow.no_user_site", {command::lasting({VariableEdit::Kind::set, "PYTHONNOUSERSITE", "1"})}};
     } else if (const auto leave = command::leave_pythonpath(subject)) {
         finding.because({"shadow.pythonpath", {other, version}});
         fix = {"shadow.no_pythonpath", {*leave}};
     } else {
         finding.because({"shadow.later", {other, version}});
         const auto& owners = subject.installed().owners;
-        fix.commands = {command::pip(subject, "uninstall",
-                                     {owners.empty() ? subject.framework.model->name : owners.front().name})};
+        fix.steps = {command::pip(subject, "uninstall",
+                                  {owners.empty() ? subject.framework.model->name : owners.front().name})};
     }
+    fix.changes_version = hidden.version != subject.installed().version;
     finding.fixes.insert(finding.fixes.begin(), fix);
 }
 

@@ -1,5 +1,6 @@
 #include "checks/checks.hpp"
 #include "plan/commands.hpp"
+#include "plan/driver.hpp"
 #include "util/escape.hpp"
 #include "util/lists.hpp"
 
@@ -42,7 +43,7 @@ void add_cure(const Subject& subject, const std::string& value, Flaw flaw, Findi
                     {command::set_variable("CUDA_VISIBLE_DEVICES", join(intended, ","))});
     } else if (in_job && !is_confined) {
         // Unsetting it would reach for GPUs that Slurm gave to others.
-        finding.fix("fix.slurm_gpu", {"srun --gres=gpu:1 --pty bash"});
+        finding.fix({plan::ask_slurm_for_gpu()});
     } else {
         finding.fix("selection.unset", {"unset CUDA_VISIBLE_DEVICES"});
     }
@@ -54,8 +55,7 @@ void report_nothing_granted(const Subject& subject, Findings& findings) {
     finding.because(
         {"driver.result", {{"result", cuda_error_name(subject.hardware.init_result().value_or(0))}}});
     finding.because("no-visible-device.not_the_variable");
-    if (subject.launch.variable("SLURM_JOB_ID"))
-        finding.fix("fix.slurm_gpu", {"srun --gres=gpu:1 --pty bash"});
+    if (subject.launch.variable("SLURM_JOB_ID")) finding.fix({plan::ask_slurm_for_gpu()});
     finding.fix("no-visible-device.list", {"nvidia-smi -L"});
 }
 

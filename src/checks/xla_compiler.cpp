@@ -4,6 +4,7 @@
 #include "checks/compiling.hpp"
 #include "frameworks/tensorflow.hpp"
 #include "plan/commands.hpp"
+#include "plan/managers.hpp"
 #include "plan/runtime.hpp"
 #include "stack/compilers.hpp"
 #include "util/lists.hpp"
@@ -54,9 +55,9 @@ void offer_tools(const FrameworkSubject& subject, Finding& finding) {
                     {command::pip(subject, "install", {"nvidia-cuda-nvcc-cu" + std::to_string(cuda.major)}),
                      use(subject.installed().site() + "/nvidia/cuda_nvcc")});
     } else if (finding.fixes.empty()) {
-        const Fix unpack = plan::unpack_installer(subject, cuda);
+        const Fix unpack = plan::unpack_runtime(subject, {cuda});
         finding.fix(unpack.summary,
-                    {unpack.commands.front(), use(command::in_home(subject, "cuda-" + cuda.text))});
+                    {unpack.steps.front(), use(command::in_home(subject, "cuda-" + cuda.text))});
     }
 }
 

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/options.hpp"
+#include "cli/own_tables.hpp"
 #include "util/lists.hpp"
 
 namespace whygpu::cli {
@@ -14,6 +15,8 @@ constexpr const char* examples = R"(Examples:
   whygpu --pid 4711                       check a running job or Jupyter kernel
   whygpu --gpu A10 --driver 535           on a login node, answer for a GPU node
   whygpu libs cudnn                       where does the loader look for cuDNN?
+  whygpu fix --apply                      repair it; whygpu fix --undo takes that back
+  whygpu advise "torch>=2.4"              which versions work here, and how to install them
   whygpu snapshot --redact -o ask.json    save the facts, to ask someone
 
 Exit status: 0 no error found, 1 at least one, 2 could not do the job.)";
@@ -59,6 +62,82 @@ void add_output(CLI::App& command, Options& options) {
     command.add_flag("-v,--verbose", options.verbose, "Leave nothing out");
 }
 
+void add_extras(CLI::App& command, Options& options) {
+    command.add_flag("--profiling", options.profiling, "Also: may I profile?");
+    command.add_flag("--compile", options.compiling, "Also: can I build CUDA extensions, and use XLA?");
+}
+
+void add_other_machine(CLI::App& command, Options& options) {
+    for (CLI::Option* option :
+         {add_text(command, "--gpu", options.gpu, "MODEL", "Such as A10, \"RTX 2080 Ti\" or sm_86"),
+          add_text(command, "--driver", options.driver, "VERSION", "Such as 535 or 535.104.05"),
+          add_text(command, "--machine", options.machine, "SNAPSHOT", "Take both from a snapshot")}) {
+        option->group("Answering for another machine");
+    }
+}
+
+CLI::App& define_advise(CLI::App& app, Options& options) {
+    CLI::App& advise = *app.add_subcommand("advise", "Which versions work together here?");
+    advise.add_option("REQUEST", options.request,
+                      "Frameworks for one environment, and any limits on versions");
+    add_output(advise, options);
+    add_target(advise, options);
+    add_other_machine(advise, options);
+    advise.footer(R"(Examples:
+  whygpu advise                           the newest of each framework that works here
+  whygpu advise tensorflow==1.11
+  whygpu advise "torch>=2.4" torchvision  quote < and >, or the shell takes them
+  whygpu advise torch jax                 both in one environment
+  whygpu advise python=3.8 tensorflow --gpu A10 --driver 535)");
+    return advise;
+}
+
+CLI::App& define_fix(CLI::App& app, Options& options) {
+    CLI::App& fix = *app.add_subcommand("fix", "Repair it without root, or take the repair back");
+    fix.add_flag("--apply", options.apply, "Carry the plan out, after asking");
+    fix.add_flag("--undo", options.undo, "Take back every repair of this environment, after asking");
+    fix.add_flag("-y,--yes", options.yes, "Do not ask");
+    fix.add_flag("--offline", options.offline, "Download nothing");
+    fix.add_flag("--change-version", options.change_version,
+                 "Where nothing less will do, change the framework's version");
+    add_output(fix, options);
+    add_extras(fix, options);
+    add_target(fix, options);
+    add_other_machine(fix, options);
+    fix.footer("Without --apply or --undo it prints the plan, and changes nothing.");
+    return fix;
+}
+
+CLI::App& define_use(CLI::App& app, Options& options) {
+    CLI::App& use =
+        *app.add_subcommand("use", "List the CUDA toolkits, or print the shell code that switches to one");
+    add_text(use, "VERSION", options.toolkit, "", "A version, a toolkit's folder, or off");
+    add_text(use, "--shell", options.shell, "NAME",
+             "bash, zsh, sh or fish; by default the one that runs this")
+        ->check(CLI::IsMember({"bash", "zsh", "sh", "fish"}).description(""));
+    add_output(use, options);
+    add_target(use, options);
+    use.footer(R"sh(Examples:
+  eval "$(whygpu use 9.0)"    switch this bash or zsh
+  whygpu use 9.0 | source     switch this fish
+  eval "$(whygpu use off)"    switch back)sh");
+    return use;
+}
+
+CLI::App& define_verify(CLI::App& app, Options& options) {
+    constexpr int max_deadline = 86400;
+    CLI::App& verify =
+        *app.add_subcommand("verify", "Does real work run on each GPU? (runs your frameworks)");
+    verify
+        .add_option("--deadline", options.deadline_seconds,
+                    "How long the kernels, and each framework, may take (default 180)")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(1, max_deadline).description(""));
+    add_output(verify, options);
+    add_target(verify, options);
+    return verify;
+}
+
 struct Command {
     CLI::App* parser;
     Result<Outcome> (*run)(const Options&);
@@ -68,15 +147,9 @@ std::vector<Command> define_commands(CLI::App& app, Options& options) {
     CLI::App& check =
         *app.add_subcommand("check", "Will my frameworks use the GPU? If not, why? (the default)");
     add_output(check, options);
-    check.add_flag("--profiling", options.profiling, "Also: may I profile?");
-    check.add_flag("--compile", options.compiling, "Also: can I build CUDA extensions, and use XLA?");
+    add_extras(check, options);
     add_target(check, options);
-    for (CLI::Option* option :
-         {add_text(check, "--gpu", options.gpu, "MODEL", "Such as A10, \"RTX 2080 Ti\" or sm_86"),
-          add_text(check, "--driver", options.driver, "VERSION", "Such as 535 or 535.104.05"),
-          add_text(check, "--machine", options.machine, "SNAPSHOT", "Take both from a snapshot")}) {
-        option->group("Answering for another machine");
-    }
+    add_other_machine(check, options);
 
     CLI::App& libs =
         *app.add_subcommand("libs", "Which file does each GPU library resolve to, and by what search?");
@@ -87,6 +160,14 @@ std::vector<Command> define_commands(CLI::App& app, Options& options) {
     CLI::App& demo = *app.add_subcommand("demo", "What does a diagnosis look like?");
     add_output(demo, options);
 
+    std::vector<Command> commands{{&check, run_check},
+                                  {&libs, run_libs},
+                                  {&demo, run_demo},
+                                  {&define_advise(app, options), run_advise},
+                                  {&define_fix(app, options), run_fix},
+                                  {&define_use(app, options), run_use},
+                                  {&define_verify(app, options), run_verify}};
+
     CLI::App& snapshot =
         *app.add_subcommand("snapshot", "Save the facts, to check them elsewhere or to ask for help");
     add_text(snapshot, "-o,--output", options.output, "FILE", "Write here instead of to standard output");
@@ -94,7 +175,8 @@ std::vector<Command> define_commands(CLI::App& app, Options& options) {
     snapshot.add_flag("--json", options.json, "Changes nothing: a snapshot is JSON");
     add_target(snapshot, options);
 
-    return {{&check, run_check}, {&libs, run_libs}, {&demo, run_demo}, {&snapshot, run_snapshot}};
+    commands.push_back({&snapshot, run_snapshot});
+    return commands;
 }
 
 /// Lets options come first, as in `whygpu --env dfl libs`.
@@ -116,6 +198,7 @@ std::optional<std::string> conflict_in(const Options& options) {
         return "give only one of --python, --env, --all-envs, --pid and --snapshot";
     if (!options.probe.root.empty() && (it.pid || it.snapshot))
         return "--root does not go with --pid or --snapshot";
+    if (options.apply && options.undo) return "give either --apply or --undo";
     if (options.machine && (options.gpu || options.driver))
         return "give either --machine, or --gpu and --driver";
     return std::nullopt;
@@ -155,6 +238,7 @@ Result<Outcome> run(Strings arguments) {
                        ("; see whygpu " + (given.empty() ? "" : given.front()->get_name() + " ")) + "--help");
     }
     if (const auto conflict = conflict_in(options)) return failure(*conflict);
+    if (const auto taken = take_own_tables(); !taken) return failure(taken.error());
     const Command* chosen =
         first_where(commands, [](const Command& command) { return command.parser->parsed(); });
     return (chosen != nullptr ? *chosen : commands.front()).run(options);

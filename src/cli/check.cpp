@@ -1,57 +1,20 @@
 #include "cli/common.hpp"
-#include "knowledge/gpu_models.hpp"
+#include "cli/inquiry.hpp"
 
 namespace whygpu::cli {
-namespace {
-
-Result<DescribedMachine> machine_from_flags(const Options& options) {
-    constexpr int oldest_driver = 100;
-    DescribedMachine machine;
-    if (options.gpu) {
-        const auto model = find_gpu_model(*options.gpu);
-        if (!model)
-            return failure("the GPU \"" + *options.gpu +
-                           "\" is not in whygpu's table; give its compute capability, such as sm_86");
-        machine.gpus.push_back({.name = model->name, .capability = model->capability});
-    }
-    if (options.driver) {
-        const std::string_view typed = trim(*options.driver, "Rr ");
-        machine.driver = Version::parse(typed);
-        if (!machine.driver || machine.driver->text != typed || machine.driver->major < oldest_driver) {
-            return failure("\"" + *options.driver +
-                           "\" is not a driver version; nvidia-smi shows one such as 535.104.05");
-        }
-    }
-    return machine;
-}
-
-Result<DescribedMachine> machine_from_snapshot(const std::string& file) {
-    const auto session = Session::open({.snapshot = file}, {});
-    if (!session) return failure(session.error());
-    DescribedMachine machine = describe((*session)->machine());
-    if (machine.gpus.empty()) return failure(file + " shows a machine with no NVIDIA GPU");
-    return machine;
-}
-
-}  // namespace
 
 Result<Outcome> run_check(const Options& options) {
-    Inquiry inquiry{{options.profiling, options.compiling}};
-    Messages remarks;
-    if (options.machine || options.gpu || options.driver) {
-        auto machine =
-            options.machine ? machine_from_snapshot(*options.machine) : machine_from_flags(options);
-        if (!machine) return failure(machine.error());
-        inquiry.other_machine = std::move(*machine);
-        remarks.emplace_back("report.described");
-    }
-
+    const auto inquiry = inquiry_for(options);
+    if (!inquiry) return failure(inquiry.error());
     const auto session = open_target(options.target, options.probe);
     if (!session) return failure(session.error());
+
     const Snapshot& snapshot = (*session)->snapshot();
+    Messages remarks;
+    if (inquiry->other_machine) remarks.emplace_back("report.described");
     if (options.target.snapshot) remarks.push_back({"report.recorded", {{"taken", snapshot.taken}}});
     if (const auto pid = snapshot.launches.front().pid) remarks.push_back({"report.pid", {{"pid", *pid}}});
-    return report(diagnose((*session)->machine(), inquiry), remarks, options);
+    return report((*session)->machine(), *inquiry, remarks, options);
 }
 
 }  // namespace whygpu::cli

@@ -1,9 +1,16 @@
 #include "cli/common.hpp"
 
+#include <unistd.h>
+
+#include <tuple>
+
+#include "os/file.hpp"
 #include "os/terminal.hpp"
+#include "repair/appraisal.hpp"
 #include "report/catalogue.hpp"
 #include "report/check_text.hpp"
 #include "report/json.hpp"
+#include "util/escape.hpp"
 
 namespace whygpu::cli {
 
@@ -24,7 +31,17 @@ Exit exit_for(const Findings& findings) {
     return findings.verdict() == Verdict::not_ready ? Exit::error_found : Exit::no_error;
 }
 
-Outcome report(const Diagnosis& diagnosis, const Messages& remarks, const Options& options) {
+void show(std::string_view text) {
+    std::ignore = os::write_all(STDERR_FILENO, text);
+}
+
+void tell(const Message& message) {
+    show("whygpu: " + printable(render(message)) + "\n");
+}
+
+Outcome report(Machine& machine, const Inquiry& inquiry, const Messages& remarks, const Options& options) {
+    Diagnosis diagnosis = diagnose(machine, inquiry);
+    appraise_fixes(machine, inquiry, diagnosis);
     return {
         options.json ? check_json(diagnosis, remarks) : check_text(diagnosis, remarks, style_for(options)),
         exit_for(diagnosis.findings)};

@@ -15,6 +15,10 @@ Style style_for(const Options& options);
 Exit exit_for(const Findings& findings);
 
 /// The report of `check`, as text or JSON.
-Outcome report(const Diagnosis& diagnosis, const Messages& remarks, const Options& options);
+Outcome report(Machine& machine, const Inquiry& inquiry, const Messages& remarks, const Options& options);
+
+/// For standard error: text that is ready, or a line of progress or warning.
+void show(std::string_view text);
+void tell(const Message& message);
 
 }  // namespace whygpu::cli

@@ -8,7 +8,7 @@ Result<Outcome> run_demo(const Options& options) {
     auto snapshot = decode_snapshot(embedded_file("demo.json"));
     if (!snapshot) return failure("the built-in recording cannot be read: " + snapshot.error());
     Machine machine(*snapshot);
-    return report(diagnose(machine, {}), {"report.demo"}, options);
+    return report(machine, {}, {"report.demo"}, options);
 }
 
 }  // namespace whygpu::cli

@@ -17,7 +17,7 @@ struct Options {
     bool json = false;
     bool verbose = false;
 
-    // check
+    // check, fix and advise
     bool profiling = false;
     bool compiling = false;
     std::optional<std::string> gpu;
@@ -26,6 +26,23 @@ struct Options {
 
     // libs
     std::string library;
+
+    // advise
+    Strings request;
+
+    // fix
+    bool apply = false;
+    bool undo = false;
+    bool yes = false;
+    bool offline = false;
+    bool change_version = false;
+
+    // use
+    std::optional<std::string> toolkit;
+    std::optional<std::string> shell;
+
+    // verify
+    int deadline_seconds = 180;
 
     // snapshot
     std::optional<std::string> output;
@@ -42,6 +59,10 @@ struct Outcome {
 Result<Outcome> run_check(const Options& options);
 Result<Outcome> run_libs(const Options& options);
 Result<Outcome> run_demo(const Options& options);
+Result<Outcome> run_advise(const Options& options);
+Result<Outcome> run_fix(const Options& options);
+Result<Outcome> run_use(const Options& options);
+Result<Outcome> run_verify(const Options& options);
 Result<Outcome> run_snapshot(const Options& options);
 
 /// Parses the command line and runs the command that it names.

@@ -1,8 +1,10 @@
 #include <random>
 
+#include "advice/advice.hpp"
 #include "cli/common.hpp"
 #include "os/file.hpp"
 #include "probe/host.hpp"
+#include "repair/planner.hpp"
 #include "snapshot/codec.hpp"
 #include "snapshot/redact.hpp"
 
@@ -20,6 +22,20 @@ Strings gist_of(Machine& machine) {
         for (const Gpu& gpu : it.hardware.gpus) gist.push_back(gpu.name);
     }
     return gist;
+}
+
+/// Asks what other commands would ask, so that the snapshot can answer them too.
+void rehearse(Machine& machine) {
+    rehearse_inquiries(machine);
+    for (const Launch& launch : machine.snapshot().launches) {
+        for (const bool profiling : {false, true})
+            plan_repairs(machine, launch, {{.profiling = profiling}}, {});
+    }
+    const Case here = survey(machine, {});
+    const Setting setting = here.setting(machine.files());
+    ToolkitFinder toolkits(setting.files, setting.launch, setting.environment);
+    const Subject subject{setting, machine.host(), here.loads, here.hardware, toolkits};
+    advise(subject, Outfitter(subject, {"whygpu"}, true), {{{"tensorflow"}}});
 }
 
 Outcome redacted(Machine& machine) {
@@ -47,7 +63,7 @@ Result<Outcome> run_snapshot(const Options& options) {
     const auto session = open_target(options.target, options.probe);
     if (!session) return failure(session.error());
     Machine& machine = (*session)->machine();
-    if (!options.target.snapshot) rehearse_inquiries(machine);
+    if (!options.target.snapshot) rehearse(machine);
 
     Outcome outcome = options.redact ? redacted(machine) : Outcome{encode_snapshot(machine.snapshot())};
     if (!options.output || *options.output == "-") return outcome;

@@ -28,17 +28,20 @@ LoadReport load(Machine& machine, const Case& it, const Inquiry& inquiry) {
     return std::move(replay).finish();
 }
 
+void observe(Machine& machine, Case& it, const Inquiry& inquiry) {
+    it.loads = load(machine, it, inquiry);
+    it.architectures = machine.files().gpu_code(it.loads.kernels, CodeScan::typical).or_empty();
+    it.hardware = inquiry.other_machine ? hardware_as_described(*inquiry.other_machine)
+                                        : survey_hardware(machine, it.launch, it.loads);
+}
+
 Case examine(Machine& machine, Case it, const std::optional<Message>& python_unknown,
              const Inquiry& inquiry) {
     FileView& files = machine.files();
-    it.loads = load(machine, it, inquiry);
-    it.architectures = files.gpu_code(it.loads.kernels, CodeScan::typical).or_empty();
-    it.hardware = inquiry.other_machine ? hardware_as_described(*inquiry.other_machine)
-                                        : survey_hardware(machine, it.launch, it.loads);
-
-    const Environment* environment = it.environment ? &*it.environment : nullptr;
-    ToolkitFinder toolkits(files, it.launch, environment);
-    const Subject subject{files, machine.host(), it.launch, environment, it.loads, it.hardware, toolkits};
+    observe(machine, it, inquiry);
+    const Setting setting = it.setting(files);
+    ToolkitFinder toolkits(files, it.launch, setting.environment);
+    const Subject subject{setting, machine.host(), it.loads, it.hardware, toolkits};
     it.findings = it.framework ? checks::run(FrameworkSubject{subject, *it.framework}, inquiry.extras)
                                : checks::run(subject, python_unknown, inquiry.extras);
     return it;
@@ -88,6 +91,14 @@ Diagnosis diagnose(Machine& machine, const Inquiry& inquiry) {
     }
     for (const Case& it : diagnosis.cases) diagnosis.findings.merge(it.findings);
     return diagnosis;
+}
+
+Case survey(Machine& machine, const Inquiry& inquiry) {
+    Case it{machine.snapshot().launches.front()};
+    if (auto environment = read_environment(machine.files(), it.launch))
+        it.environment = std::move(*environment);
+    observe(machine, it, inquiry);
+    return it;
 }
 
 void rehearse_inquiries(Machine& machine) {

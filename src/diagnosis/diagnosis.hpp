@@ -11,6 +11,7 @@ namespace whygpu {
 struct Inquiry {
     checks::Extras extras;
     std::optional<DescribedMachine> other_machine;
+    Strings arguments;  ///< The options that ask for all this again.
 };
 
 /// One framework in one environment; or, where there is none, the environment or just the machine.
@@ -22,6 +23,8 @@ struct Case {
     Strings architectures;  ///< Of the framework's own kernels.
     Hardware hardware;
     Findings findings;
+
+    Setting setting(FileView& files) const { return {files, launch, environment ? &*environment : nullptr}; }
 };
 
 struct Diagnosis {
@@ -32,6 +35,9 @@ struct Diagnosis {
 
 /// From facts to findings, for every launch in the machine's snapshot. Changes nothing but that record.
 Diagnosis diagnose(Machine& machine, const Inquiry& inquiry);
+
+/// The machine as the first launch meets it, whatever its frameworks need.
+Case survey(Machine& machine, const Inquiry& inquiry);
 
 /// Asks what other inquiries would ask, so that a snapshot can answer them too.
 void rehearse_inquiries(Machine& machine);

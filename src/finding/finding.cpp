@@ -8,7 +8,8 @@
 namespace whygpu {
 
 bool Finding::is_same_as(const Finding& other) const {
-    return id == other.id && summary == other.summary && evidence == other.evidence && fixes == other.fixes;
+    return id == other.id && summary == other.summary && evidence == other.evidence &&
+           collect(fixes, &Fix::commands) == collect(other.fixes, &Fix::commands);
 }
 
 Finding& Finding::because(Message fact) {
@@ -21,13 +22,13 @@ Finding& Finding::so(Message consequence) {
     return *this;
 }
 
-Finding& Finding::fix(Message advice, Strings commands) {
-    add_once(fixes, {std::move(advice), std::move(commands), false});
+Finding& Finding::fix(Message advice, Steps steps) {
+    add_once(fixes, {std::move(advice), std::move(steps), false});
     return *this;
 }
 
-Finding& Finding::fix_as_root(Message advice, Strings commands) {
-    add_once(fixes, {std::move(advice), std::move(commands), true});
+Finding& Finding::fix_as_root(Message advice, Steps steps) {
+    add_once(fixes, {std::move(advice), std::move(steps), true});
     return *this;
 }
 

@@ -3,6 +3,7 @@
 #include <initializer_list>
 #include <vector>
 
+#include "finding/fix.hpp"
 #include "finding/ids.hpp"
 #include "finding/message.hpp"
 
@@ -19,14 +20,6 @@ enum class Effect { none, import_fails, gpu_unused, work_fails, profiling_fails,
 
 enum class Verdict { ready, unknown, not_ready };
 
-struct Fix {
-    Message summary;
-    Strings commands;
-    bool needs_root = false;
-
-    bool operator==(const Fix&) const = default;
-};
-
 /// One cause, with all that follows from it.
 struct Finding {
     FindingId id;
@@ -38,13 +31,14 @@ struct Finding {
     std::vector<Fix> fixes;
     Strings libraries;  ///< The names at fault, as they were requested.
 
+    bool is_alarm() const { return severity != Severity::note; }
     /// A fault of the machine is one finding, though it may strike two frameworks differently.
     bool is_same_as(const Finding& other) const;
 
     Finding& because(Message fact);
     Finding& so(Message consequence);
-    Finding& fix(Message advice, Strings commands);
-    Finding& fix_as_root(Message advice, Strings commands);
+    Finding& fix(Message advice, Steps steps);
+    Finding& fix_as_root(Message advice, Steps steps);
     Finding& fix(std::vector<Fix> more);
 };
 
@@ -76,6 +70,7 @@ public:
     }
 
     const std::vector<Finding>& all() const { return all_; }
+    std::vector<Finding>& all() { return all_; }
 
 private:
     std::vector<Finding> all_;

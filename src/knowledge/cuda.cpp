@@ -8,11 +8,6 @@ namespace {
 
 constexpr int first_cuda_with_minor_compatibility = 11;
 
-const std::vector<Row>& table(const char* name) {
-    static const auto tables = read_tables("cuda.toml");
-    return tables.at(name);
-}
-
 }  // namespace
 
 bool CudaRelease::serves(const Version& capability) const {
@@ -20,7 +15,7 @@ bool CudaRelease::serves(const Version& capability) const {
 }
 
 const std::vector<CudaRelease>& cuda_releases() {
-    static const auto releases = collect(table("releases"), [](const Row& row) {
+    static const auto releases = collect(table("cuda"), [](const Row& row) {
         return CudaRelease{row.version("cuda"), row.version("driver"), row.version("lowest"),
                            row.version("highest"), parse_number(row.text("gcc"))};
     });
@@ -66,6 +61,18 @@ std::optional<int> last_driver_branch(const Version& capability) {
     const Row* row =
         first_where(table("dropped_gpus"), [&](const Row& it) { return capability < it.version("below"); });
     return row != nullptr ? parse_number(row->text("last_driver")) : std::nullopt;
+}
+
+std::optional<Version> first_cudnn_without(const Version& capability) {
+    const Row* row =
+        first_where(table("cudnn_ceilings"), [&](const Row& it) { return capability < it.version("below"); });
+    return row != nullptr ? row->optional_version("cudnn") : std::nullopt;
+}
+
+OldestRuntime oldest_runtime_from(std::string_view manager) {
+    const Row* row =
+        first_where(table("runtimes"), [&](const Row& it) { return it.text("manager") == manager; });
+    return row != nullptr ? OldestRuntime{row->version("cuda"), row->version("cudnn")} : OldestRuntime{};
 }
 
 const LibraryKind* library_kind(std::string_view file_name) {

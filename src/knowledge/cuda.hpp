@@ -36,6 +36,16 @@ bool driver_runs(const Version& level, const Version& cuda);
 /// The last driver branch that supports a GPU, if NVIDIA has dropped it.
 std::optional<int> last_driver_branch(const Version& capability);
 
+/// The first cuDNN that has no code for a GPU, if NVIDIA has dropped it.
+std::optional<Version> first_cudnn_without(const Version& capability);
+
+struct OldestRuntime {
+    Version cuda;
+    Version cudnn;
+};
+/// `manager` is conda or pip.
+OldestRuntime oldest_runtime_from(std::string_view manager);
+
 /// One of NVIDIA's libraries.
 struct LibraryKind {
     std::string stem;   ///< "cublas" for libcublas.so.12.

@@ -49,8 +49,7 @@ std::optional<Version> spelled_capability(std::string_view name) {
 const std::vector<GpuModel>& gpu_models() {
     static const auto models = [] {
         std::vector<GpuModel> all;
-        const auto tables = read_tables("gpus.toml");
-        for (const Row& row : tables.at("gpus")) {
+        for (const Row& row : table("gpus")) {
             for (const std::string& name : words(row.text("models"), ",\n")) {
                 all.push_back({std::string(trim(name)), row.version("capability")});
             }

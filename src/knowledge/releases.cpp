@@ -1,5 +1,8 @@
 #include "knowledge/releases.hpp"
 
+#include <algorithm>
+#include <tuple>
+
 #include "knowledge/cuda.hpp"
 #include "knowledge/table.hpp"
 #include "util/lists.hpp"
@@ -7,53 +10,96 @@
 namespace whygpu {
 namespace {
 
-/// A row covers the minor versions from `first` to `last`.
-void add_series(std::vector<FrameworkRelease>& releases, const Row& row, FrameworkRelease release) {
-    release.oldest_python = row.version("python_from");
-    release.newest_python = row.version("python_to");
-    release.python2 = row.text("python2") == "yes";
-    const Version first = row.version("first");
-    for (int minor = first.minor; minor <= row.version("last").minor; ++minor) {
-        release.version = Version::of(first.major, minor);
-        releases.push_back(release);
+using Wheels = FrameworkRelease::Wheels;
+
+bool covers(const Row& row, const Version& version) {
+    return row.version("first") <= version &&
+           version.series() <= row.optional_version("last").value_or(version);
+}
+
+FrameworkRelease plain_release(const char* framework, const Row& row, const Version& version) {
+    const Version cuda = row.version("cuda");
+    const CudaRelease* toolkit = find_cuda_release(cuda);
+    const Wheels wheels = row.text("wheels") == "pinned" ? Wheels::pinned : Wheels::ranged;
+    return {.framework = framework,
+            .version = version,
+            .pythons = row.versions("pythons"),
+            .glibc = row.version("glibc"),
+            .cuda = cuda,
+            .oldest_cuda = row.optional_version("oldest_cuda").value_or(cuda),
+            .cudnn = row.version("cudnn"),
+            .lowest_capability = row.version("lowest"),
+            .highest_capability = row.optional_version("highest").value_or(
+                toolkit != nullptr ? toolkit->highest_capability : Version{}),
+            .wheels = row.text("wheels").empty() ? Wheels::none : wheels};
+}
+
+FrameworkRelease torch_release(const Row& row, const Version& version, const std::string& name) {
+    Row variant;
+    for (const Row& it : table("torch_variants")) {
+        if (it.text("name") == name && covers(it, version)) variant = it;
     }
+    FrameworkRelease release = plain_release("torch", variant, version);
+    release.pythons = row.versions("pythons");
+    release.glibc = std::max(release.glibc, row.version("glibc"));
+    release.wheels = Wheels::pinned;
+    const Version cudnn = row.version("cudnn");
+    if (name == row.text("pypi")) {
+        release.cudnn = cudnn;
+    } else {
+        release.index = pytorch_index(name);
+        if (release.cudnn.text.empty())
+            release.cudnn = {.major = cudnn.major, .text = std::to_string(cudnn.major)};
+    }
+    return release;
 }
 
 std::vector<FrameworkRelease> read_releases() {
-    const auto tables = read_tables("releases.toml");
     std::vector<FrameworkRelease> releases;
-    for (const Row& row : tables.at("tensorflow")) {
-        const CudaRelease* cuda = find_cuda_release(row.version("cuda"));
-        add_series(releases, row,
-                   {.framework = "tensorflow",
-                    .cuda = row.version("cuda"),
-                    .cudnn = row.version("cudnn"),
-                    .lowest_capability = row.version("lowest"),
-                    .highest_capability = cuda != nullptr ? cuda->highest_capability : Version{}});
-    }
-    for (const Row& row : tables.at("torch")) {
-        for (const Row& variant : tables.at("torch_variants")) {
-            const std::string name = variant.text("name");
-            if (!contains(words(row.text("variants")), name)) continue;
-            add_series(releases, row,
-                       {.framework = "torch",
-                        .cuda = variant.version("cuda"),
-                        .lowest_capability = variant.version("lowest"),
-                        .highest_capability = variant.version("highest"),
-                        .index = name == row.text("pypi") ? "" : pytorch_index(name)});
+    for (const char* framework : {"tensorflow", "jax"}) {
+        for (const Row& row : table(framework)) {
+            for (const Version& version : row.versions("versions"))
+                releases.push_back(plain_release(framework, row, version));
         }
     }
+    for (const Row& row : table("torch")) {
+        for (const Version& version : row.versions("versions")) {
+            for (const std::string& variant : words(row.text("pypi") + " " + row.text("others")))
+                releases.push_back(torch_release(row, version, variant));
+        }
+    }
+    // The user's rows come last, and win.
+    const auto key = [](const FrameworkRelease& it) { return std::tie(it.framework, it.version, it.cuda); };
+    std::ranges::reverse(releases);
+    std::ranges::stable_sort(releases, {}, key);
+    releases.erase(std::ranges::unique(releases, {}, key).begin(), releases.end());
     return releases;
 }
 
 }  // namespace
 
 bool FrameworkRelease::supports_python(const Version& python) const {
-    return python.major == 2 ? python2 : python.series() >= oldest_python && python.series() <= newest_python;
+    return contains(pythons, python.series());
 }
 
 bool FrameworkRelease::serves(const Version& capability) const {
     return capability >= lowest_capability && capability.major <= highest_capability.major;
+}
+
+std::string FrameworkRelease::package() const {
+    if (framework == "jax") return "jax[cuda" + std::to_string(cuda.major) + "]";
+    if (framework != "tensorflow") return framework;
+    if (wheels != Wheels::none) return "tensorflow[and-cuda]";
+    return version < Version::of(2, 1) ? "tensorflow-gpu" : "tensorflow";
+}
+
+Strings FrameworkRelease::ceilings() const {
+    Strings requirements;
+    for (const Row& row : table("ceilings")) {
+        if (row.text("framework") == framework && covers(row, version))
+            requirements.push_back(row.text("requirement"));
+    }
+    return requirements;
 }
 
 const std::vector<FrameworkRelease>& framework_releases() {
@@ -62,13 +108,27 @@ const std::vector<FrameworkRelease>& framework_releases() {
 }
 
 const FrameworkRelease* find_release(std::string_view framework, const Version& version) {
-    return first_where(framework_releases(), [&, series = version.series()](const FrameworkRelease& release) {
-        return release.framework == framework && release.version == series;
-    });
+    const FrameworkRelease* found = nullptr;
+    for (const FrameworkRelease& it : framework_releases()) {
+        if (it.framework != framework || it.version.major != version.major ||
+            it.version.minor != version.minor)
+            continue;
+        if (found == nullptr || it.version <= version) found = &it;
+    }
+    return found;
 }
 
 std::string pytorch_index(std::string_view variant) {
     return "https://download.pytorch.org/whl/" + std::string(variant);
+}
+
+std::optional<Companion> companion_of(const FrameworkRelease& torch, std::string_view name) {
+    std::optional<Companion> newest;
+    for (const Row& row : table("companions")) {
+        if (torch.framework == "torch" && row.text("name") == name && covers(row, torch.version))
+            newest = {row.text("name"), row.version("version"), row.versions("pythons")};
+    }
+    return newest;
 }
 
 }  // namespace whygpu

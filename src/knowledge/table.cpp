@@ -1,18 +1,71 @@
 #include "knowledge/table.hpp"
 
+#include <algorithm>
+
 #include <toml++/toml.h>
 
 #include "knowledge/embedded.hpp"
+#include "knowledge/table_rules.hpp"
+#include "util/lists.hpp"
+#include "util/unicode.hpp"
 
 namespace whygpu {
 namespace {
 
-void add_cells(Row& row, const toml::node& node, const std::string& prefix) {
-    const toml::table* table = node.as_table();
-    if (table == nullptr) return;
-    for (const auto& [key, value] : *table) {
-        row.cells.emplace(prefix + std::string(key.str()), value.value_or(std::string()));
+// The parser recurses on dotted keys, so a bound on a line is a bound on its stack.
+constexpr std::size_t max_line_length = 2000;
+
+auto fault_at(std::size_t line, const std::string& fault) {
+    return failure("line " + std::to_string(line) + ": " + fault);
+}
+
+Result<Row> row_of(const toml::node& node) {
+    Row row{.line = node.source().begin.line};
+    if (!node.is_table()) return fault_at(row.line, "a row looks like { name = \"text\", ... }");
+    for (const auto& [key, value] : *node.as_table()) {
+        // As a number, 2.10 would be 2.1.
+        if (!value.is_string())
+            return fault_at(value.source().begin.line, "put the value of " + std::string(key) + " in quotes");
+        row.cells.emplace(key.str(), value.value_or(std::string()));
     }
+    return row;
+}
+
+Result<Tables> parse_tables(std::string_view text) {
+    toml::table document;
+    try {
+        document = toml::parse(text);
+    } catch (const toml::parse_error& error) {
+        return fault_at(error.source().begin.line, std::string(error.description()));
+    }
+    Tables tables;
+    for (const auto& [name, value] : document) {
+        const std::size_t line = value.source().begin.line;
+        if (rules_of(name.str()) == nullptr) return fault_at(line, "no table is called " + std::string(name));
+        if (!value.is_array()) return fault_at(line, std::string(name) + " must be a list of rows");
+        for (const toml::node& node : *value.as_array()) {
+            auto row = row_of(node);
+            if (!row) return failure(row.error());
+            tables[std::string(name)].push_back(std::move(*row));
+        }
+    }
+    return tables;
+}
+
+Tables& loaded_tables() {
+    static Tables tables;
+    return tables;
+}
+
+void lay_over(std::vector<Row>& rows, const Row& row, const TableRules& rules) {
+    const Strings key = words(rules.key);
+    std::erase_if(rows, [&](const Row& old) {
+        return std::ranges::all_of(key,
+                                   [&](const auto& column) { return old.text(column) == row.text(column); });
+    });
+    // Look-ups that take the first or the last row that fits rely on this order.
+    const auto order = [&](const Row& it) { return it.version(rules.order); };
+    rows.insert(std::ranges::upper_bound(rows, order(row), {}, order), row);
 }
 
 }  // namespace
@@ -23,25 +76,53 @@ std::string Row::text(std::string_view column) const {
 }
 
 Version Row::version(std::string_view column) const {
-    return Version::parse(text(column)).value_or(Version{});
+    return optional_version(column).value_or(Version{});
 }
 
-std::map<std::string, std::vector<Row>, std::less<>> read_tables(std::string_view file) {
-    std::map<std::string, std::vector<Row>, std::less<>> tables;
-    const toml::table document = toml::parse(embedded_file(file), file);
-    for (const auto& [name, value] : document) {
-        const toml::array* rows = value.as_array();
-        if (rows == nullptr) continue;
-        for (const toml::node& row : *rows)
-            add_cells(tables[std::string(name.str())].emplace_back(), row, "");
+std::optional<Version> Row::optional_version(std::string_view column) const {
+    return Version::parse(text(column));
+}
+
+std::vector<Version> Row::versions(std::string_view column) const {
+    return collect(words(text(column)),
+                   [](const auto& it) { return Version::parse(it).value_or(Version{}); });
+}
+
+const std::vector<Row>& table(std::string_view name) {
+    Tables& tables = loaded_tables();
+    if (!tables.contains(name)) tables.merge(parse_tables(embedded_file(rules_of(name)->file)).value());
+    return tables.find(name)->second;
+}
+
+Result<void> overlay_tables(std::string_view saved) {
+    const std::string text = decode_saved_text(saved);
+    const Strings lines = split(text, "\n");
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+        if (lines[i].size() > max_line_length)
+            return fault_at(i + 1, "longer than " + std::to_string(max_line_length) + " bytes");
     }
-    return tables;
+    const auto own = parse_tables(text);
+    if (!own) return failure(own.error());
+    for (const auto& [name, rows] : *own) {
+        table(name);
+        for (const Row& row : rows) lay_over(loaded_tables().at(name), row, *rules_of(name));
+    }
+    // Only now, since a row may refer to another of the user's.
+    for (const auto& [name, rows] : *own) {
+        for (const Row& row : rows) {
+            if (const auto fault = fault_in(row, *rules_of(name))) return fault_at(row.line, *fault);
+        }
+    }
+    return {};
 }
 
 Row read_sections(std::string_view file) {
     Row strings;
     const toml::table document = toml::parse(embedded_file(file), file);
-    for (const auto& [name, section] : document) add_cells(strings, section, std::string(name.str()) + ".");
+    for (const auto& [name, section] : document) {
+        for (auto& [key, text] : row_of(section).value_or(Row{}).cells)
+            strings.cells.emplace(std::string(name) + "." + key, std::move(text));
+    }
     return strings;
 }
 

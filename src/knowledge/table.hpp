@@ -1,26 +1,40 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "util/result.hpp"
+#include "util/text.hpp"
 #include "util/version.hpp"
 
-/// The one place that parses TOML. Parsing costs time, so callers keep what they read, and read it late.
+/// The one place that parses TOML. Parsing costs time, so a file is read when it is first needed.
 namespace whygpu {
 
 struct Row {
     std::map<std::string, std::string, std::less<>> cells;
+    std::size_t line = 0;
 
     /// Empty when there is no such cell.
     std::string text(std::string_view column) const;
     /// Zero when there is no such cell.
     Version version(std::string_view column) const;
+    std::optional<Version> optional_version(std::string_view column) const;
+    std::vector<Version> versions(std::string_view column) const;
 };
 
-/// An embedded file's arrays of rows, by name.
-std::map<std::string, std::vector<Row>, std::less<>> read_tables(std::string_view file);
+using Tables = std::map<std::string, std::vector<Row>, std::less<>>;
+
+constexpr std::size_t max_overlay_size = std::size_t{256} << 10U;
+
+/// A built-in table, with the user's rows laid over it.
+const std::vector<Row>& table(std::string_view name);
+
+/// Takes a user's own rows, unless one is faulty. Must come before any table is used.
+Result<void> overlay_tables(std::string_view saved);
 
 /// An embedded file's strings, under keys of the form "section.name".
 Row read_sections(std::string_view file);

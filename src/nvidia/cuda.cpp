@@ -69,7 +69,7 @@ DriverReport ask_cuda(const std::string& path, const Progress& progress) {
     if (int level = 0; cuda.call({"cuDriverGetVersion"}, &level) == 0) report.cuda_level = level;
     cuda.announce("cuInit");
     const int result = cuda.call({"cuInit"}, 0U);
-    if (result == Library::no_such_function) {
+    if (result == cuda_code::no_such_function) {
         cuda.give_up(path + ": no working cuInit");
         return report;
     }

@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <string>
 
+#include "snapshot/driver_codes.hpp"
 #include "snapshot/machine.hpp"
 
 /// Calls into NVIDIA's driver. They can hang or crash, so they are only ever made in a child process.
@@ -17,9 +18,6 @@ using Progress = std::function<void(const DriverReport&)>;
 /// A driver library, and the report on it. It is never closed: the process is about to end.
 class Library {
 public:
-    /// What a call gives when the driver is too old to have the function.
-    static constexpr int no_such_function = -1;
-
     Library(const std::string& path, Progress progress) : progress_(std::move(progress)) {
         announce("dlopen");
         handle_ = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
@@ -47,7 +45,7 @@ public:
             if (void* function = ::dlsym(handle_, name))
                 return reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
         }
-        return no_such_function;
+        return cuda_code::no_such_function;
     }
 
 private:
@@ -61,6 +59,10 @@ DriverReport ask_cuda(const std::string& path, const Progress& progress);
 
 /// Lists the GPUs through NVML, as nvidia-smi does.
 DriverReport ask_nvml(const std::string& path, const Progress& progress);
+
+/// Runs a small kernel on one GPU. `init` is what the last call returned, and `detail` the first wrong
+/// number.
+DriverReport run_kernel(const std::string& path, int index, const Progress& progress);
 
 constexpr int max_gpus = 256;
 

@@ -69,11 +69,15 @@ std::string cause_of_death(pid_t& pid, Deadline deadline) {
         ::poll(nullptr, 0, 1);
     }
     pid = -1;
-    return WIFSIGNALED(status) ? ::strsignal(WTERMSIG(status))
-                               : "exit status " + std::to_string(WEXITSTATUS(status));
+    return describe_status(status);
 }
 
 }  // namespace
+
+std::string describe_status(int status) {
+    return WIFSIGNALED(status) ? ::strsignal(WTERMSIG(status))
+                               : "exit status " + std::to_string(WEXITSTATUS(status));
+}
 
 Child::Child(const std::function<void(const Report&)>& work) {
     std::array<int, 2> ends{-1, -1};

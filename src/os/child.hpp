@@ -17,6 +17,9 @@ inline Deadline deadline_in(std::chrono::milliseconds time) {
     return std::chrono::steady_clock::now() + time;
 }
 
+/// The signal or exit status, from what waitpid gave.
+std::string describe_status(int status);
+
 /// Work that may hang or crash, in a forked process with a pipe of its own and no terminal.
 class Child {
 public:

@@ -18,8 +18,21 @@ std::string_view variable(const char* name) {
 
 }  // namespace
 
+bool output_is_terminal() {
+    return ::isatty(STDOUT_FILENO) != 0;
+}
+
+std::optional<std::string> read_answer() {
+    constexpr std::size_t max_length = 100;
+    std::string line;
+    for (char c = 0; line.size() < max_length && c != '\n'; line += c) {
+        if (::read(STDIN_FILENO, &c, 1) != 1) break;
+    }
+    return line.empty() ? std::nullopt : std::optional(line);
+}
+
 bool terminal_wants_colour() {
-    return ::isatty(STDOUT_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+    return output_is_terminal() && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
 }
 
 std::optional<std::size_t> terminal_columns() {

@@ -2,11 +2,17 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 
 namespace whygpu::os {
 
 /// Whether standard output is a terminal whose user has not declined colour.
 bool terminal_wants_colour();
+
+bool output_is_terminal();
+
+/// One line from standard input, and not a byte more. Nothing at its end.
+std::optional<std::string> read_answer();
 
 /// COLUMNS, or the terminal's width. A pipe has none, so that grep sees whole sentences.
 std::optional<std::size_t> terminal_columns();

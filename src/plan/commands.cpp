@@ -1,43 +1,41 @@
 #include "plan/commands.hpp"
 
-#include <algorithm>
-
-#include "knowledge/releases.hpp"
 #include "util/escape.hpp"
 #include "util/lists.hpp"
 #include "util/path.hpp"
+#include "util/shell.hpp"
 
 namespace whygpu::command {
-namespace {
-
-/// PEP 668: the distribution has told pip to keep out.
-bool is_externally_managed(const FrameworkSubject& subject) {
-    return !subject.python().is_virtual() &&
-           subject.files.exists(subject.python().stdlib + "/EXTERNALLY-MANAGED");
-}
-
-}  // namespace
 
 std::string line(const Strings& words) {
     return join(collect(words, shell_word), " ");
 }
 
 std::string set_variable(const std::string& name, const std::string& value) {
-    return "export " + name + "=" + shell_word(value);
+    return assignment(Shell::posix, name, value);
 }
 
-std::string prepend_to_path(const std::string& name, const Strings& folders) {
-    // An empty entry would put the current folder on the path.
-    return set_variable(name, join(folders, ":")) + "${" + name + ":+:$" + name + "}";
+Step lasting(const VariableEdit& edit) {
+    return {code_for(Shell::posix, edit), action::Hook{{edit}}};
 }
 
-std::string drop_from_library_path(const Subject& subject, const std::string& folder) {
-    Strings kept = split(subject.launch.variable_or_empty("LD_LIBRARY_PATH"), ":;");
-    std::erase_if(kept, [&](const std::string& entry) {
-        return subject.files.real(path::join(subject.launch.folder, entry)) == subject.files.real(folder);
-    });
-    return words(join(kept, ":"), ":").empty() ? "unset LD_LIBRARY_PATH"
-                                               : set_variable("LD_LIBRARY_PATH", join(kept, ":"));
+Step prepend_to_path(const std::string& name, const Strings& folders) {
+    return lasting({VariableEdit::Kind::prepend, name, join(folders, ":")});
+}
+
+Step drop_from_library_path(const Setting& setting, const std::string& folder) {
+    const std::string name = "LD_LIBRARY_PATH";
+    Strings kept;
+    action::Hook hook;
+    for (const std::string& entry : split(setting.launch.variable_or_empty(name), ":;")) {
+        if (setting.files.real(path::join(setting.launch.folder, entry)) == setting.files.real(folder)) {
+            add_once(hook.edits, {VariableEdit::Kind::drop, name, entry});
+        } else {
+            kept.push_back(entry);
+        }
+    }
+    return {words(join(kept, ":"), ":").empty() ? "unset " + name : set_variable(name, join(kept, ":")),
+            hook};
 }
 
 std::optional<std::string> leave_pythonpath(const FrameworkSubject& subject) {
@@ -50,92 +48,40 @@ std::optional<std::string> leave_pythonpath(const FrameworkSubject& subject) {
     return kept.empty() ? "unset PYTHONPATH" : set_variable("PYTHONPATH", join(kept, ":"));
 }
 
-std::string pip(const FrameworkSubject& subject, const std::string& verb, const Strings& arguments) {
-    const Environment& python = subject.python();
-    const bool has_pip = !package_copies(subject.files, python.search_path, "pip").empty();
-    const bool use_uv = !has_pip && (python.kind == Environment::Kind::uv ||
-                                     !find_program(subject.files, subject.launch, "uv").empty());
-    if (verb == "download" && use_uv) {
-        Strings words{"uv", "pip", "install", "--dry-run", "--python", python.python};
-        append(words, arguments);
-        return line(words);
-    }
-    Strings words = use_uv ? Strings{"uv", "pip", verb, "--python", python.python}
-                           : Strings{python.python, "-m", "pip", verb};
-    if (verb == "download") append(words, {"-d", in_home(subject, ".cache/wheels")});
-    if (verb == "uninstall" && !use_uv) words.emplace_back("-y");
-    if (verb == "install" && subject.installed().site() == python.user_site && !use_uv)
-        words.emplace_back("--user");
-    if (verb != "download" && is_externally_managed(subject)) words.emplace_back("--break-system-packages");
-    append(words, arguments);
-    const std::string bootstrap = has_pip || use_uv ? "" : line({python.python, "-m", "ensurepip"}) + " && ";
-    return bootstrap + line(words);
+Steps set_aside(FileView& files, const Strings& paths) {
+    return collect(paths, [&](const std::string& file) {
+        const std::string folder = path::parent(file);
+        const bool is_link = files.node(file).or_empty().kind == Node::Kind::link;
+        // A name that does not start with "lib" is one that ldconfig ignores too.
+        return Step(
+            is_link ? line({"rm", file}) : line({"mv", file, folder + "/set-aside-" + path::name(file)}),
+            action::SetAside{path::join(files.real(folder), path::name(file))});
+    });
 }
 
-std::optional<std::string> conda_program(const Subject& subject) {
-    for (const char* name : {"mamba", "conda", "micromamba"}) {
-        if (!find_program(subject.files, subject.launch, name).empty()) return name;
-    }
-    Strings candidates{subject.launch.variable_or_empty("MAMBA_EXE"),
-                       subject.launch.variable_or_empty("CONDA_EXE")};
-    if (subject.environment != nullptr) {
-        const std::string& prefix = subject.environment->base_prefix;
-        candidates.push_back(prefix + "/bin/conda");
-        candidates.push_back(path::parent(path::parent(prefix)) + "/bin/conda");
-    }
-    const std::string* found =
-        first_where(candidates, [&](const std::string& it) { return subject.files.is_file(it); });
-    return found != nullptr ? std::optional(*found) : std::nullopt;
-}
-
-std::string conda(const Subject& subject, const std::string& verb, const std::string& prefix,
-                  const Strings& arguments) {
-    Strings words{conda_program(subject).value_or("conda"), verb, "-y", "-p", prefix};
-    if (verb != "remove") append(words, {"-c", "conda-forge"});
-    append(words, arguments);
-    return line(words);
-}
-
-bool may_install(const FrameworkSubject& subject) {
-    const std::string site = leave_pythonpath(subject) ? subject.python().prefix : subject.installed().site();
-    const auto& access = subject.files.access(site);
-    return (!access.present() || access->write) &&
-           (site == subject.python().user_site || !is_externally_managed(subject));
-}
-
-Fix for_owner(const FrameworkSubject& subject, Fix fix) {
-    if (const auto leave = leave_pythonpath(subject)) fix.commands.insert(fix.commands.begin(), *leave);
-    if (may_install(subject)) return fix;
-    return {{"fix.by_owner", {{"fix", fix.summary}}}, std::move(fix.commands), true};
-}
-
-Fix reinstall_framework(const FrameworkSubject& subject) {
-    const Installation& it = subject.installed();
-    if (!it.conda.empty()) {
-        Strings arguments =
-            collect(it.conda, [](const CondaPackage& p) { return p.name + "=" + p.version + "=" + p.build; });
-        arguments.insert(arguments.begin(), "--force-reinstall");
-        return for_owner(
-            subject, {"fix.reinstall", {conda(subject, "install", subject.python().base_prefix, arguments)}});
-    }
-    const std::string requirement =
-        it.owners.empty() ? subject.framework.model->name : it.owners.front().requirement();
-    Strings arguments{"--force-reinstall", "--no-deps", requirement};
-    if (subject.framework.is("torch") && has_text(requirement, "+")) {
-        append(arguments, {"--index-url", pytorch_index(after(requirement, "+"))});
-    }
-    return for_owner(subject, {"fix.reinstall", {pip(subject, "install", arguments)}});
-}
-
-std::string whygpu(const Subject& subject, const Strings& arguments) {
+std::string whygpu(const Setting& setting, const Strings& arguments) {
     Strings words{"whygpu"};
     append(words, arguments);
-    append(words, subject.launch.arguments);
+    append(words, setting.launch.arguments);
     return line(words);
 }
 
-std::string in_home(const Subject& subject, const std::string& name) {
-    return path::join(subject.launch.variable("HOME").value_or(subject.launch.folder), name);
+std::string whygpu_on_its_machine(const Setting& setting, const Strings& arguments) {
+    Launch there = setting.launch;
+    if (contains(there.arguments, "--snapshot") && setting.environment != nullptr)
+        there.arguments = {"--env", setting.environment->prefix};
+    return whygpu({setting.files, there, setting.environment}, arguments);
+}
+
+std::string in_home(const Setting& setting, const std::string& name) {
+    return path::join(setting.launch.variable("HOME").value_or(setting.launch.folder), name);
+}
+
+std::string new_in_home(const Setting& setting, const std::string& name) {
+    std::string folder = in_home(setting, name);
+    for (int number = 2; setting.files.node(folder).present(); ++number)
+        folder = in_home(setting, name + "-" + std::to_string(number));
+    return folder;
 }
 
 }  // namespace whygpu::command

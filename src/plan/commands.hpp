@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "finding/finding.hpp"
+#include "finding/fix.hpp"
 #include "stack/subject.hpp"
 
 /// Shell commands that work when pasted: each names its environment in full, and needs nothing activated.
@@ -12,36 +12,29 @@ namespace whygpu::command {
 /// Quotes each word.
 std::string line(const Strings& words);
 
+/// For this shell only: a choice of GPU, say, must not outlast it.
 std::string set_variable(const std::string& name, const std::string& value);
-std::string prepend_to_path(const std::string& name, const Strings& folders);
+/// Pasted, it lasts for the shell. Applied, it goes into the environment's hook.
+Step lasting(const VariableEdit& edit);
+Step prepend_to_path(const std::string& name, const Strings& folders);
 /// Sets LD_LIBRARY_PATH to what it is now, less this folder.
-std::string drop_from_library_path(const Subject& subject, const std::string& folder);
+Step drop_from_library_path(const Setting& setting, const std::string& folder);
 
 /// Takes the framework's folder off PYTHONPATH. Nothing if it is not there.
 std::optional<std::string> leave_pythonpath(const FrameworkSubject& subject);
 
-/// `python -m pip`, or `uv pip` in an environment that has no pip. `verb` is install, uninstall or download.
-std::string pip(const FrameworkSubject& subject, const std::string& verb, const Strings& arguments);
-
-/// The user's conda, mamba or micromamba, if there is one.
-std::optional<std::string> conda_program(const Subject& subject);
-/// `verb` is install, create or remove.
-std::string conda(const Subject& subject, const std::string& verb, const std::string& prefix,
-                  const Strings& arguments);
-
-/// Whether this user can install and remove packages where the framework is.
-bool may_install(const FrameworkSubject& subject);
-/// Completes a fix that installs packages: it goes to the environment's owner if that is someone else, and
-/// PYTHONPATH is kept from hiding what it installs.
-Fix for_owner(const FrameworkSubject& subject, Fix fix);
-
-/// Installs the same build of the framework again.
-Fix reinstall_framework(const FrameworkSubject& subject);
+/// Takes files out of the loader's way. Pasted, a link is removed and a real file renamed.
+Steps set_aside(FileView& files, const Strings& paths);
 
 /// This tool, aimed at the same Python.
-std::string whygpu(const Subject& subject, const Strings& arguments);
+std::string whygpu(const Setting& setting, const Strings& arguments);
+
+/// The same, but for a snapshot the command to run on the machine that it was taken on.
+std::string whygpu_on_its_machine(const Setting& setting, const Strings& arguments);
 
 /// A folder of the user's own, for something that does not belong in the environment.
-std::string in_home(const Subject& subject, const std::string& name);
+std::string in_home(const Setting& setting, const std::string& name);
+/// The same, or with a number added if that is taken: `conda create -y` would wipe what is there.
+std::string new_in_home(const Setting& setting, const std::string& name);
 
 }  // namespace whygpu::command

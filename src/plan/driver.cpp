@@ -3,6 +3,7 @@
 #include "frameworks/replay.hpp"
 #include "plan/commands.hpp"
 #include "plan/supply.hpp"
+#include "plan/territory.hpp"
 #include "util/lists.hpp"
 #include "util/path.hpp"
 
@@ -19,7 +20,7 @@ Family family_of(const Subject& subject) {
     return has_text(ids, "rhel") || has_text(ids, "fedora") ? Family::red_hat : Family::other;
 }
 
-Strings installation(const Subject& subject) {
+Steps installation(const Subject& subject) {
     switch (family_of(subject)) {
         case Family::ubuntu: return {"sudo ubuntu-drivers autoinstall", "sudo reboot"};
         case Family::debian: return {"sudo apt-get install nvidia-driver", "sudo reboot"};
@@ -100,8 +101,12 @@ std::optional<Fix> bypass_driver_copy(const Subject& subject, const Resolution& 
     const bool is_default = contains(subject.loads.default_folders, real(folder), real);
     if (stray.via == Via::ld_library_path && !is_default) return drop_folder(subject, folder);
     if (!is_default && !is_system_file(subject, file))
-        return Fix{"fix.set_aside", set_aside(subject.files, {file})};
+        return Fix{"fix.set_aside", command::set_aside(subject.files, {file})};
     return use_folder(*other);
+}
+
+Fix ask_slurm_for_gpu() {
+    return {"fix.slurm_gpu", {"srun --gres=gpu:1 --pty bash"}};
 }
 
 std::string rebuild_initramfs(const Subject& subject) {

@@ -19,6 +19,8 @@ std::vector<Fix> newer_driver(const Subject& subject, const Version& cuda);
 /// other, since the stray would then be the only one.
 std::optional<Fix> bypass_driver_copy(const Subject& subject, const Resolution& stray);
 
+Fix ask_slurm_for_gpu();
+
 std::string rebuild_initramfs(const Subject& subject);
 
 }  // namespace whygpu::plan

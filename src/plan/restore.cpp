@@ -1,6 +1,6 @@
 #include "plan/restore.hpp"
 
-#include "plan/commands.hpp"
+#include "plan/managers.hpp"
 #include "util/lists.hpp"
 #include "util/path.hpp"
 
@@ -39,7 +39,7 @@ std::optional<std::string> damaged_conda_package(const FrameworkSubject& subject
         for (const CondaPackage& package : conda_packages(subject.files, prefix, glob)) {
             const auto& claims =
                 subject.files.lines(package.record, "\"lib/" + name + "\"", LineFilter::containing_early);
-            if (!claims.or_empty().empty()) return package.name + "=" + package.version + "=" + package.build;
+            if (!claims.or_empty().empty()) return package.spec();
         }
     }
     return std::nullopt;
@@ -62,7 +62,7 @@ std::optional<Fix> restore_from_packages(const FrameworkSubject& subject, const 
         if (const auto wheel = damaged_wheel(subject, name)) {
             add_once(wheels, *wheel);
         } else if (is_part_of_framework(subject, name)) {
-            fix.commands = command::reinstall_framework(subject).commands;
+            fix.steps = {command::reinstallation(subject)};
         } else if (const auto package = damaged_conda_package(subject, name)) {
             add_once(conda, *package);
         } else {
@@ -71,11 +71,11 @@ std::optional<Fix> restore_from_packages(const FrameworkSubject& subject, const 
     }
     if (!wheels.empty()) {
         wheels.insert(wheels.begin(), {"--force-reinstall", "--no-deps"});
-        fix.commands.push_back(command::pip(subject, "install", wheels));
+        fix.steps.push_back(command::pip(subject, "install", wheels));
     }
     if (!conda.empty()) {
         conda.insert(conda.begin(), "--force-reinstall");
-        fix.commands.push_back(command::conda(subject, "install", subject.python().base_prefix, conda));
+        fix.steps.push_back(command::conda(subject, "install", subject.python().base_prefix, conda));
     }
     return command::for_owner(subject, fix);
 }

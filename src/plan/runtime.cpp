@@ -1,42 +1,176 @@
 #include "plan/runtime.hpp"
 
+#include <algorithm>
+
 #include "plan/commands.hpp"
+#include "plan/managers.hpp"
+#include "plan/territory.hpp"
 #include "util/escape.hpp"
 #include "util/lists.hpp"
 
 namespace whygpu::plan {
+namespace {
 
-bool conda_has_runtime(const Version& cuda) {
-    return cuda >= Version::of(9, 2);
+// From here on conda has a package for each library, and a major has one set of names.
+constexpr int first_split_cuda = 12;
+// From here on most wheels have no -cuNN in their names, and they share one folder.
+constexpr int first_plain_wheels = 13;
+
+bool is_cudnn(const std::string& name) {
+    return name.starts_with("libcudnn");
 }
 
-std::optional<std::string> conda_install_runtime(const Subject& subject, const std::string& prefix,
-                                                 bool exists, const RuntimeNeed& need) {
-    if (!conda_has_runtime(need.cuda)) return std::nullopt;
-    // From 12 on there is a package for each library.
-    const bool is_split = need.cuda.major >= 12;
-    Strings specs{(is_split ? "cuda-version=" + std::to_string(need.cuda.major)
-                            : "cudatoolkit=" + need.cuda.series().text)};
+Version oldest_cudnn(const RuntimeNeed& need, const std::string& name) {
+    return need.cudnn.value_or(Version::parse(after(name, ".so.")).value_or(Version{})).series();
+}
+
+std::string cudnn_range(const Hardware& hardware, const Version& oldest) {
+    std::string limit = std::to_string(oldest.major + 1);
+    for (const Gpu& gpu : hardware.to_serve()) {
+        const auto dropped = gpu.capability ? first_cudnn_without(*gpu.capability) : std::nullopt;
+        if (dropped && dropped->major == oldest.major) limit = dropped->text;
+    }
+    return ">=" + oldest.text + ",<" + limit;
+}
+
+Strings wheel_folders(const std::string& site, const RuntimeNeed& need) {
+    Strings folders;
+    for (const std::string& name : need.libraries) {
+        const bool is_shared = need.cuda.major >= first_plain_wheels && !is_cudnn(name);
+        const std::string part =
+            is_shared ? "cu" + std::to_string(need.cuda.major) : library_kind(name)->wheel;
+        add_once(folders, site + "/nvidia/" + part + "/lib");
+    }
+    return folders;
+}
+
+}  // namespace
+
+RuntimeNeed RuntimeNeed::of(const FrameworkRelease& release) {
+    RuntimeNeed need{release.cuda, {}, release.cudnn};
+    for (const char* stem : {"cudart", "cublas", "cufft", "curand", "cusolver", "cusparse"}) {
+        if (const auto name = soname_in(release.cuda, stem)) need.libraries.push_back(*name);
+    }
+    need.libraries.push_back("libcudnn.so." + std::to_string(release.cudnn.major));
+    return need;
+}
+
+bool RuntimeNeed::is_only_cudnn() const {
+    return std::ranges::all_of(libraries, is_cudnn);
+}
+
+RuntimeNeed RuntimeNeed::without(const std::vector<LocatedLibrary>& located) const {
+    RuntimeNeed rest = *this;
+    std::erase_if(rest.libraries,
+                  [&](const auto& name) { return contains(located, name, &LocatedLibrary::name); });
+    return rest;
+}
+
+std::vector<LocatedLibrary> installed_copies(const Subject& subject, const RuntimeNeed& need) {
+    auto located = subject.toolkits.locate(need.libraries, need.cuda, need.cudnn);
+    std::erase_if(located, [](const LocatedLibrary& it) { return !it.toolkit->is_standalone(); });
+    return located;
+}
+
+Strings conda_packages_for(const Hardware& hardware, const RuntimeNeed& need) {
+    if (need.libraries.empty() || need.cuda < oldest_runtime_from("conda").cuda) return {};
+    const bool is_split = need.cuda.major >= first_split_cuda;
+    Strings specs{is_split ? "cuda-version=" + std::to_string(need.cuda.major)
+                           : "cudatoolkit=" + need.cuda.series().text};
     for (const std::string& name : need.libraries) {
         const LibraryKind* kind = library_kind(name);
-        if (kind == nullptr) continue;
-        if (kind->stem == "cudnn") {
-            const Version oldest =
-                need.cudnn.value_or(Version::parse(after(name, ".so.")).value_or(Version{}));
-            add_once(specs, "cudnn>=" + oldest.series().text + ",<" + std::to_string(oldest.major + 1));
-        } else if (is_split || kind->stem == "nccl") {
+        if (is_cudnn(name)) {
+            add_once(specs, "cudnn" + cudnn_range(hardware, oldest_cudnn(need, name)));
+        } else if (kind != nullptr && (is_split || kind->stem == "nccl")) {
             add_once(specs, kind->conda);
         }
     }
-    return command::conda(subject, exists ? "install" : "create", prefix, specs);
+    return specs;
 }
 
-Fix unpack_installer(const Subject& subject, const Version& cuda) {
-    const std::string folder = command::in_home(subject, "cuda-" + cuda.series().text);
-    return {{"fix.unpack", {{"cuda", cuda.series()}}},
-            {"sh cuda_" + cuda.series().text + "*linux*" +
-                 " --silent --override --toolkit --toolkitpath=" + shell_word(folder),
-             command::prepend_to_path("LD_LIBRARY_PATH", {folder + "/lib64"})}};
+Strings wheels_for(const Hardware& hardware, const RuntimeNeed& need) {
+    const OldestRuntime oldest = oldest_runtime_from("pip");
+    const Version cuda = std::max(need.cuda, oldest.cuda);
+    if (cuda.major != need.cuda.major || !hardware.may_run(cuda)) return {};
+    const std::string flavour = "-cu" + std::to_string(cuda.major);
+    Strings wheels;
+    for (const std::string& name : need.libraries) {
+        const LibraryKind* kind = library_kind(name);
+        if (kind == nullptr || kind->wheel.empty()) return {};
+        const std::string wheel = "nvidia-" + replace_all(kind->wheel, "_", "-");
+        if (is_cudnn(name)) {
+            // The nearest to what the framework was built with: later ones drop GPUs, and need more
+            // libraries.
+            const Version cudnn = std::max(oldest_cudnn(need, name), oldest.cudnn);
+            add_once(wheels, wheel + flavour +
+                                 (need.cudnn ? "==" + cudnn.text + ".*" : cudnn_range(hardware, cudnn)));
+        } else if (soname_in(cuda, kind->stem).value_or(name) != name) {
+            return {};
+        } else {
+            add_once(wheels,
+                     cuda.major < first_plain_wheels || kind->stem == "nccl" ? wheel + flavour : wheel);
+        }
+    }
+    return wheels;
+}
+
+std::optional<Fix> install_runtime(const FrameworkSubject& subject, const RuntimeNeed& need,
+                                   bool is_searched) {
+    const Environment& python = subject.python();
+    const Message::Value what("what", need.is_only_cudnn() ? "cuDNN" : "CUDA " + need.cuda.text);
+    const Strings packages = conda_packages_for(subject.hardware, need);
+    const Strings wheels = wheels_for(subject.hardware, need);
+    const bool has_wheels =
+        !wheels.empty() && command::may_install(subject) && !command::leave_pythonpath(subject);
+    const bool has_conda = command::conda_program(subject).has_value();
+    const Territory territory(subject);
+
+    const bool is_own_conda =
+        python.kind == Environment::Kind::conda && territory.may_write_in(python.prefix + "/lib");
+    if (is_own_conda && !packages.empty() && (has_conda || !has_wheels)) {
+        Fix fix{{"fix.install_inside", {what}},
+                {command::conda(subject, "install", python.prefix, packages)}};
+        if (!is_searched) fix.steps.push_back(connect_afterwards(subject, {python.prefix + "/lib"}));
+        return fix;
+    }
+    if (has_wheels) {
+        return Fix{{"fix.install_inside", {what}},
+                   {command::pip(subject, "install", wheels),
+                    connect_afterwards(subject, wheel_folders(subject.installed().site(), need))}};
+    }
+    if (packages.empty() || !has_conda) return std::nullopt;
+    const std::string prefix = territory.runtime_prefix(need.cuda);
+    const bool exists = subject.files.is_folder(prefix + "/conda-meta");
+    if (!exists && subject.files.node(prefix).present()) return std::nullopt;
+    return Fix{{"fix.install_beside", {what, {"prefix", prefix}}},
+               {command::conda(subject, exists ? "install" : "create", prefix, packages),
+                connect_afterwards(subject, {prefix + "/lib"})}};
+}
+
+Fix unpack_runtime(const Subject& subject, const RuntimeNeed& need) {
+    const Version cuda = need.cuda.series();
+    Fix fix{{"fix.unpack", {{"cuda", cuda}}}};
+    if (need.libraries.empty() || !need.is_only_cudnn()) {
+        fix.steps.emplace_back("sh cuda_" + cuda.text +
+                               "*linux* --silent --override --toolkit --toolkitpath=" +
+                               shell_word(command::in_home(subject, "cuda-" + cuda.text)));
+    }
+    if (const std::string* name = first_where(need.libraries, is_cudnn)) {
+        const Message cudnn("fix.unpack_cudnn", {{"cudnn", oldest_cudnn(need, *name)}, {"cuda", cuda}});
+        fix.summary =
+            fix.steps.empty() ? cudnn : Message("fix.both", {{"first", fix.summary}, {"second", cudnn}});
+        const std::string folder = shell_word(command::in_home(subject, "cudnn-for-cuda-" + cuda.text));
+        fix.steps.emplace_back("mkdir -p " + folder + " && tar -xf cudnn-*linux* --strip-components=1 -C " +
+                               folder);
+    }
+    return fix;
+}
+
+Step connect_afterwards(const Setting& setting, const Strings& folders) {
+    return {folders.size() == 1
+                ? command::prepend_to_path("LD_LIBRARY_PATH", folders).command
+                : command::whygpu_on_its_machine(setting, {"fix", "--apply", "--yes", "--offline"}),
+            action::ConnectAfterwards{}};
 }
 
 }  // namespace whygpu::plan

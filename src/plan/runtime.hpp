@@ -2,26 +2,43 @@
 
 #include <optional>
 
-#include "finding/finding.hpp"
+#include "finding/fix.hpp"
+#include "knowledge/releases.hpp"
 #include "stack/subject.hpp"
 
+/// Where a CUDA run time comes from, for a framework that does not bring its own.
 namespace whygpu::plan {
 
-/// Which part of a CUDA run time to install.
 struct RuntimeNeed {
     Version cuda;
-    Strings libraries;  ///< By file name.
-    std::optional<Version> cudnn;
+    Strings libraries;             ///< By file name.
+    std::optional<Version> cudnn;  ///< The oldest that will do.
+
+    /// All that a release opens.
+    static RuntimeNeed of(const FrameworkRelease& release);
+
+    bool is_only_cudnn() const;
+    /// What is left once these are connected.
+    RuntimeNeed without(const std::vector<LocatedLibrary>& located) const;
 };
 
-bool conda_has_runtime(const Version& cuda);
+/// The copies in toolkits that are installed for good, and not as part of some environment.
+std::vector<LocatedLibrary> installed_copies(const Subject& subject, const RuntimeNeed& need);
 
-/// Installs libraries from conda-forge into `prefix`, which is created unless it `exists`. Nothing when
-/// conda-forge has no such CUDA. The caller sees to it that the loader looks there.
-std::optional<std::string> conda_install_runtime(const Subject& subject, const std::string& prefix,
-                                                 bool exists, const RuntimeNeed& need);
+/// Packages that meet the need. Empty when conda-forge, or PyPI, has none.
+Strings conda_packages_for(const Hardware& hardware, const RuntimeNeed& need);
+Strings wheels_for(const Hardware& hardware, const RuntimeNeed& need);
 
-/// The steps to unpack NVIDIA's installer in the home folder, for a CUDA that no package manager here has.
-Fix unpack_installer(const Subject& subject, const Version& cuda);
+/// Installs with the environment's own package manager, or else into a conda prefix beside it.
+/// `is_searched` says that the loader looks in a conda environment's lib.
+std::optional<Fix> install_runtime(const FrameworkSubject& subject, const RuntimeNeed& need,
+                                   bool is_searched);
+
+/// The steps to unpack NVIDIA's downloads in the home folder, where the next run finds them.
+Fix unpack_runtime(const Subject& subject, const RuntimeNeed& need);
+
+/// Applied, it makes links if it can. Pasted, it puts one folder on LD_LIBRARY_PATH, and leaves more to
+/// whygpu.
+Step connect_afterwards(const Setting& setting, const Strings& folders);
 
 }  // namespace whygpu::plan

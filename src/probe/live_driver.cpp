@@ -1,11 +1,7 @@
 #include "probe/live_driver.hpp"
 
-#include <grp.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <cstdlib>
+#include <deque>
 
 #include "nvidia/library.hpp"
 #include "os/child.hpp"
@@ -15,41 +11,19 @@
 namespace whygpu {
 namespace {
 
-using Ask = DriverReport (*)(const std::string&, const nvidia::Progress&);
+using Ask = std::function<DriverReport(const std::string&, const nvidia::Progress&)>;
 
 void set_variable(const char* name, const std::optional<std::string>& value) {
     value ? ::setenv(name, value->c_str(), 1) : ::unsetenv(name);
 }
 
-/// Loading a library runs its code, and root must not run what a user or a container could have put there.
-/// Returns who should load it instead, and nothing if nobody can.
-std::optional<Owner> safe_loader(const LiveDriver::Settings& settings, const std::string& library) {
-    const Owner self{::geteuid(), ::getegid()};
-    struct stat file{};
-    if (self.user != 0 || ::stat((settings.root + library).c_str(), &file) != 0) return self;
-    if (settings.owner && settings.owner->user != 0) return settings.owner;
-    if (file.st_uid != 0) return Owner{file.st_uid, file.st_gid};
-    // A container is normally lent the host's own file.
-    struct stat hosts{};
-    const bool is_hosts =
-        ::stat(library.c_str(), &hosts) == 0 && hosts.st_dev == file.st_dev && hosts.st_ino == file.st_ino;
-    return is_hosts ? std::optional(self) : std::nullopt;
-}
-
-bool become(const Owner& owner) {
-    if (owner.user == ::geteuid()) return true;
-    ::setgroups(0, nullptr);
-    // In a user namespace the real root's files belong to an id that cannot be taken, and need not be.
-    return (::setgid(owner.group) == 0 || errno == EINVAL) && (::setuid(owner.user) == 0 || errno == EINVAL);
-}
-
 class Call {
 public:
     Call(const LiveDriver::Settings& settings, const DriverQuestion& question, const std::string& library,
-         Ask ask)
+         const Ask& ask)
         : timeout_(settings.timeout), deadline_(os::deadline_in(timeout_)) {
         if (library.empty()) return;
-        const auto loader = safe_loader(settings, library);
+        const auto loader = safe_runner(settings.root, library, settings.owner);
         refused_ = !loader;
         if (!loader) return;
         child_.emplace([&](const os::Child::Report& send) {
@@ -115,6 +89,25 @@ DriverAnswer LiveDriver::ask(const DriverQuestion& question) {
         answer.cuda_unrestricted = Call(settings_, unrestricted, question.libcuda, nvidia::ask_cuda).result();
     }
     return answer;
+}
+
+std::vector<Fact<DriverReport>> LiveDriver::run_kernels(const DriverQuestion& question, std::size_t gpus,
+                                                        std::chrono::seconds timeout) const {
+    Settings patient = settings_;
+    patient.timeout = timeout;
+    std::deque<Call> calls;
+    for (std::size_t index = 0; index < gpus; ++index) {
+        calls.emplace_back(patient, question, question.libcuda,
+                           [index](const auto& path, const auto& progress) {
+                               set_variable("CUDA_CACHE_DISABLE",
+                                            "1");  // Or the compiled kernel would be left in the home folder.
+                               return nvidia::run_kernel(path, static_cast<int>(index), progress);
+                           });
+    }
+    std::vector<Fact<DriverReport>> reports;
+    reports.reserve(gpus);
+    for (Call& call : calls) reports.push_back(call.result());
+    return reports;
 }
 
 }  // namespace whygpu

@@ -1,20 +1,14 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <chrono>
 #include <optional>
 #include <string>
 
+#include "probe/privilege.hpp"
 #include "snapshot/launch.hpp"
 #include "snapshot/machine.hpp"
 
 namespace whygpu {
-
-struct Owner {
-    uid_t user;
-    gid_t group;
-};
 
 /// Asks the real driver, each library in a child of its own.
 class LiveDriver final : public DriverSource {
@@ -30,6 +24,9 @@ public:
     explicit LiveDriver(Settings settings) : settings_(std::move(settings)) {}
 
     DriverAnswer ask(const DriverQuestion& question) override;
+    /// On each of the first `gpus` that the question makes visible, all at once.
+    std::vector<Fact<DriverReport>> run_kernels(const DriverQuestion& question, std::size_t gpus,
+                                                std::chrono::seconds timeout) const;
 
 private:
     Settings settings_;

@@ -51,9 +51,9 @@ Result<std::unique_ptr<Session>> Session::open(const Target& target, const Probe
 
     // Finding the target reads activation hooks, which may hold secrets, so it gets a record that is thrown
     // away.
-    auto files = std::make_unique<LiveFiles>(settings.root);
+    LiveFiles files(settings.root);
     FileRecord scratch;
-    FileView view(scratch, files.get());
+    FileView view(scratch, &files);
     const Launch shell{.variables = own_variables(), .folder = options.root.empty() ? own_folder() : "/"};
     auto launches = process && target.pid ? std::vector{launch_of(*target.pid, *process, view)}
                                           : launches_for(target, view, shell);
@@ -68,8 +68,18 @@ Result<std::unique_ptr<Session>> Session::open(const Target& target, const Probe
         .taken = now_in_utc(),
         .host = probe_host(settings.root, "/proc/" + (target.pid ? std::to_string(*target.pid) : "self")),
         .launches = std::move(*launches)};
-    return std::make_unique<Session>(std::move(snapshot), std::move(files),
-                                     std::make_unique<LiveDriver>(std::move(settings)));
+    return std::make_unique<Session>(std::move(snapshot), std::move(settings));
+}
+
+Session::Session(Snapshot snapshot, std::optional<LiveDriver::Settings> live)
+    : snapshot_(std::move(snapshot)),
+      live_(std::move(live)),
+      files_(live_ ? std::make_unique<LiveFiles>(live_->root) : nullptr),
+      driver_(live_ ? std::make_unique<LiveDriver>(*live_) : nullptr),
+      machine_(snapshot_, files_.get(), driver_.get()) {}
+
+std::unique_ptr<Session> Session::afresh() const {
+    return std::make_unique<Session>(Snapshot{.host = snapshot_.host, .launches = snapshot_.launches}, live_);
 }
 
 }  // namespace whygpu

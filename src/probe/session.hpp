@@ -20,18 +20,22 @@ public:
     /// This machine or a stored snapshot, as the target says.
     static Result<std::unique_ptr<Session>> open(const Target& target, const ProbeOptions& options);
 
-    explicit Session(Snapshot snapshot, std::unique_ptr<FileSource> files = {},
-                     std::unique_ptr<DriverSource> driver = {})
-        : snapshot_(std::move(snapshot)),
-          files_(std::move(files)),
-          driver_(std::move(driver)),
-          machine_(snapshot_, files_.get(), driver_.get()) {}
+    /// Live with settings, and otherwise a replay.
+    explicit Session(Snapshot snapshot, std::optional<LiveDriver::Settings> live = {});
 
+    /// The same machine with nothing remembered, for after a change.
+    std::unique_ptr<Session> afresh() const;
+
+    /// Nothing for a stored snapshot.
+    const std::optional<LiveDriver::Settings>& live() const { return live_; }
+    /// What is put before every path. Empty for this system.
+    std::string root() const { return live_ ? live_->root : ""; }
     Machine& machine() { return machine_; }
     const Snapshot& snapshot() const { return snapshot_; }
 
 private:
     Snapshot snapshot_;
+    std::optional<LiveDriver::Settings> live_;
     std::unique_ptr<FileSource> files_;
     std::unique_ptr<DriverSource> driver_;
     Machine machine_;

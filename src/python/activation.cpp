@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include "python/hook.hpp"
 #include "util/lists.hpp"
 #include "util/path.hpp"
 
@@ -119,6 +120,16 @@ void apply_stored_variables(const Strings& lines, Variables& variables) {
     }
 }
 
+void follow_conda_hooks(FileView& files, const std::string& prefix, Launch& launch) {
+    apply_stored_variables(files.lines(prefix + "/conda-meta/state").or_empty(), launch.variables);
+    HookReader reader(files, launch.variables);
+    for (const std::string& hook : files.expand(prefix, "etc/conda/activate.d/*.sh")) {
+        if (!is_hook_script(hook) &&
+            !reader.read(files.lines(hook, "#", LineFilter::not_starting_with).or_empty()))
+            launch.unread_hooks.push_back(hook);
+    }
+}
+
 }  // namespace
 
 void activate(FileView& files, const std::string& prefix, Launch& launch) {
@@ -129,14 +140,8 @@ void activate(FileView& files, const std::string& prefix, Launch& launch) {
     launch.variables[marker] = prefix;
     const std::string rest = launch.variable_or_empty("PATH");
     launch.variables["PATH"] = prefix + "/bin" + (rest.empty() ? "" : ":" + rest);
-    if (!is_conda) return;
-
-    apply_stored_variables(files.lines(prefix + "/conda-meta/state").or_empty(), launch.variables);
-    HookReader reader(files, launch.variables);
-    for (const std::string& hook : files.expand(prefix, "etc/conda/activate.d/*.sh")) {
-        if (!reader.read(files.lines(hook, "#", LineFilter::not_starting_with).or_empty()))
-            launch.unread_hooks.push_back(hook);
-    }
+    if (is_conda) follow_conda_hooks(files, prefix, launch);
+    for (const VariableEdit& edit : read_hook(files, prefix)) edit.apply_to(launch.variables);
 }
 
 }  // namespace whygpu

@@ -7,7 +7,7 @@
 
 namespace whygpu {
 
-/// Changes the launch as activating the environment would: PATH, and what conda's hooks export.
+/// Changes the launch as activating the environment would: PATH, and what conda's hooks and ours export.
 /// Hooks are read, never run. One that sets the library path in any but a plain way is noted as unread.
 void activate(FileView& files, const std::string& prefix, Launch& launch);
 

@@ -31,10 +31,19 @@ struct CondaPackage {
     std::string version;
     std::string build;
     std::string record;  ///< Its file in conda-meta.
+
+    std::string spec() const { return name + "=" + version + "=" + build; }
 };
 
 std::vector<CondaPackage> conda_packages(FileView& files, const std::string& prefix,
                                          const std::string& name_glob);
+
+/// A package of either manager, with enough to install it again.
+struct PackageState {
+    std::string name;
+    std::string version;  ///< With conda's build, as in "11.0.3=h88f8997_10".
+    std::string url;      ///< Where conda got it.
+};
 
 /// Every folder of the search path that holds this package, the one that `import` takes first.
 Strings package_copies(FileView& files, const Strings& search_path, const std::string& package);

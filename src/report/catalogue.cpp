@@ -44,6 +44,15 @@ const char* name_of(Severity severity) {
     return "note";
 }
 
+const char* name_of(Basis basis) {
+    switch (basis) {
+        case Basis::confirmed: return "confirmed";
+        case Basis::simulated: return "simulated";
+        case Basis::predicted: break;
+    }
+    return "predicted";
+}
+
 const char* name_of(Verdict verdict) {
     switch (verdict) {
         case Verdict::ready: return "ready";

@@ -12,5 +12,6 @@ std::string render(const Message& message);
 /// The words that JSON uses, which never change with the language.
 const char* name_of(Severity severity);
 const char* name_of(Verdict verdict);
+const char* name_of(Basis basis);
 
 }  // namespace whygpu

@@ -32,15 +32,6 @@ Span verdict_of(const Findings& findings) {
     }
 }
 
-void write_verdicts(Page& page, const Diagnosis& diagnosis) {
-    for (const Case& it : diagnosis.cases) {
-        page.paragraph(0, {{render(heading_of(it)) + ": ", Tone::strong}, verdict_of(it.findings)}, 4);
-        const bool is_listing = diagnosis.cases.size() > most_tables;
-        if (is_listing && it.findings.verdict() != Verdict::ready)
-            write_finding_line(page, 2, it.findings.all().front());
-    }
-}
-
 void write_tables(Page& page, const Diagnosis& diagnosis) {
     page.gap();
     const Case* worst =
@@ -54,6 +45,15 @@ void write_tables(Page& page, const Diagnosis& diagnosis) {
 }
 
 }  // namespace
+
+void write_verdicts(Page& page, const Diagnosis& diagnosis) {
+    for (const Case& it : diagnosis.cases) {
+        page.paragraph(0, {{render(heading_of(it)) + ": ", Tone::strong}, verdict_of(it.findings)}, 4);
+        const bool is_listing = diagnosis.cases.size() > most_tables;
+        if (is_listing && it.findings.verdict() != Verdict::ready)
+            write_finding_line(page, 2, it.findings.all().front());
+    }
+}
 
 std::string check_text(const Diagnosis& diagnosis, const Messages& remarks, Style style) {
     Page page(style);

@@ -11,6 +11,9 @@ namespace whygpu {
 /// `remarks` say where the facts came from, when that is not this machine now.
 std::string check_text(const Diagnosis& diagnosis, const Messages& remarks, Style style);
 
+/// A line for each case.
+void write_verdicts(Page& page, const Diagnosis& diagnosis);
+
 /// "TensorFlow 2.4.1 in ~/envs/dfl (conda, Python 3.8)"
 Message heading_of(const Case& it);
 

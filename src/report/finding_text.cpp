@@ -11,7 +11,7 @@ constexpr std::size_t brief_evidence = 7;
 constexpr std::size_t brief_consequences = 3;
 constexpr std::size_t brief_fixes = 2;
 
-Span label_of(const Finding& finding) {
+Span tag_of(const Finding& finding) {
     const std::string id = "[" + std::string(finding.id.text()) + "]: ";
     switch (finding.severity) {
         case Severity::error: return {render("report.error") + id, Tone::bad};
@@ -37,9 +37,23 @@ Message lead_of(const Finding& finding, const Fix& fix, bool is_first) {
 
 }  // namespace
 
+Message label_of(Basis basis) {
+    switch (basis) {
+        case Basis::confirmed: return "repair.confirmed";
+        case Basis::simulated: return "repair.simulated";
+        case Basis::predicted: break;
+    }
+    return "repair.predicted";
+}
+
+void write_remarks(Page& page, const Messages& remarks) {
+    if (!remarks.empty()) page.gap();
+    for (const Message& remark : remarks) page.paragraph(0, {{render(remark)}}, 0);
+}
+
 void write_finding_line(Page& page, std::size_t indent, const Finding& finding) {
-    page.paragraph(
-        indent, {label_of(finding), {render(finding.summary), indent == 0 ? Tone::strong : Tone::plain}}, 4);
+    page.paragraph(indent,
+                   {tag_of(finding), {render(finding.summary), indent == 0 ? Tone::strong : Tone::plain}}, 4);
 }
 
 bool write_finding(Page& page, const Finding& finding) {
@@ -56,7 +70,10 @@ bool write_finding(Page& page, const Finding& finding) {
         }
         page.paragraph(
             2, {{render(lead_of(finding, fix, own_fixes == 1)), Tone::strong}, {render(fix.summary)}});
-        for (const std::string& command : fix.commands) page.command(6, command);
+        for (const std::string& command : fix.commands()) page.command(6, command);
+        if (fix.apply_command.empty() || !fix.basis) continue;
+        page.paragraph(4, {{render({"report.by_whygpu", {{"basis", label_of(*fix.basis)}}})}});
+        page.command(6, fix.apply_command);
     }
     return shortened;
 }

@@ -5,6 +5,10 @@
 
 namespace whygpu {
 
+Message label_of(Basis basis);
+
+void write_remarks(Page& page, const Messages& remarks);
+
 /// "error[library-missing]: TensorFlow cannot find libcusolver.so.10"
 void write_finding_line(Page& page, std::size_t indent, const Finding& finding);
 

@@ -5,39 +5,13 @@
 #include <nlohmann/json.hpp>
 
 #include "report/catalogue.hpp"
-#include "report/check_text.hpp"
-#include "util/escape.hpp"
+#include "report/json_parts.hpp"
+#include "util/lists.hpp"
 
 namespace whygpu {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-constexpr int schema = 1;
-
-Json text(std::string_view bytes) {
-    return bytes.empty() ? Json() : Json(printable(bytes));
-}
-
-Json sentence(const Message& message) {
-    return printable(render(message));
-}
-
-Json version(const std::optional<Version>& value) {
-    return value ? Json(value->text) : Json();
-}
-
-template <class T>
-Json number(const std::optional<T>& value) {
-    return value ? Json(*value) : Json();
-}
-
-template <class Range, class Convert>
-Json list(const Range& items, Convert convert) {
-    Json json = Json::array();
-    for (const auto& item : items) json.push_back(convert(item));
-    return json;
-}
+using namespace json;
 
 template <class Enum, std::size_t N>
 const char* name_among(const std::array<const char*, N>& names, Enum value) {
@@ -49,25 +23,6 @@ Json via(Via value) {
         "",        "RPATH", "LD_LIBRARY_PATH", "RUNPATH", "ld.so.cache", "default",
         "preload", "path",  "loaded",          "mapped",  "assumed"};
     return text(name_among(names, value));
-}
-
-Json fix_json(const Fix& fix) {
-    return {{"summary", sentence(fix.summary)},
-            {"commands", list(fix.commands, text)},
-            {"needs_root", fix.needs_root}};
-}
-
-Json finding_json(const Finding& finding) {
-    static constexpr std::array effects{
-        "", "import-fails", "gpu-unused", "work-fails", "profiling-fails", "compiling-fails", "unknown"};
-    return {{"id", finding.id.text()},
-            {"severity", name_of(finding.severity)},
-            {"effect", text(name_among(effects, finding.effect))},
-            {"summary", sentence(finding.summary)},
-            {"evidence", list(finding.evidence, sentence)},
-            {"consequences", list(finding.consequences, sentence)},
-            {"libraries", list(finding.libraries, text)},
-            {"fixes", list(finding.fixes, fix_json)}};
 }
 
 Json step_json(const SearchStep& step) {
@@ -82,33 +37,23 @@ Json step_json(const SearchStep& step) {
 Json library_json(const Library& library, bool with_search) {
     static constexpr std::array statuses{"loads", "missing", "unloadable", "unknown"};
     static constexpr std::array stages{"import", "gpu-listing", "first-use", "profiling", "optional"};
-    Json json{{"name", text(library.name)},
-              {"path", text(library.path)},
-              {"via", via(library.resolution.via)},
-              {"version", version(library.identity.version)},
-              {"status", name_among(statuses, library.status)},
-              {"needed_at", name_among(stages, library.stage)},
-              {"needed_by", text(library.resolution.needed_by)},
-              {"real_path", text(library.real_path)},
-              {"soname", text(library.identity.soname)},
-              {"built_for_cuda", version(library.identity.built_for_cuda)}};
-    if (with_search) json["search"] = list(library.resolution.steps, step_json);
-    return json;
+    Json fields{{"name", text(library.name)},
+                {"path", text(library.path)},
+                {"via", via(library.resolution.via)},
+                {"version", version(library.identity.version)},
+                {"status", name_among(statuses, library.status)},
+                {"needed_at", name_among(stages, library.stage)},
+                {"needed_by", text(library.resolution.needed_by)},
+                {"real_path", text(library.real_path)},
+                {"soname", text(library.identity.soname)},
+                {"built_for_cuda", version(library.identity.built_for_cuda)}};
+    if (with_search) fields["search"] = collect(library.resolution.steps, step_json);
+    return fields;
 }
 
 Json libraries_json(const Case& it, bool with_search) {
-    return list(it.loads.libraries,
-                [&](const Library& library) { return library_json(library, with_search); });
-}
-
-Json environment_json(const Case& it) {
-    if (!it.environment) return nullptr;
-    return {{"python", text(it.environment->python)},
-            {"version", it.environment->version.text},
-            {"kind", name_of(it.environment->kind)},
-            {"prefix", text(it.environment->prefix)},
-            {"search_path", list(it.environment->search_path, text)},
-            {"pid", number(it.launch.pid)}};
+    return collect(it.loads.libraries,
+                   [&](const Library& library) { return library_json(library, with_search); });
 }
 
 Json frameworks_json(const Diagnosis& diagnosis, bool for_libs) {
@@ -117,48 +62,34 @@ Json frameworks_json(const Diagnosis& diagnosis, bool for_libs) {
     for (const Case& it : diagnosis.cases) {
         if (!it.framework) continue;
         const Installation& installed = it.framework->installed;
-        Json json{{"name", it.framework->model->name}, {"version", text(installed.full_version)}};
-        if (!for_libs) json["verdict"] = name_of(it.findings.verdict());
-        json.update({{"path", text(installed.folder)},
-                     {"build", text(name_among(builds, installed.build))},
-                     {"cuda", version(installed.cuda)},
-                     {"cudnn", version(installed.cudnn)},
-                     {"architectures", it.architectures.empty() ? Json() : list(it.architectures, text)},
-                     {"environment", environment_json(it)},
-                     {"libraries", libraries_json(it, for_libs)}});
-        if (!for_libs) json["findings"] = list(it.findings.all(), finding_json);
-        all.push_back(std::move(json));
+        Json fields{{"name", it.framework->model->name}, {"version", text(installed.full_version)}};
+        if (!for_libs) fields["verdict"] = name_of(it.findings.verdict());
+        fields.update(
+            {{"path", text(installed.folder)},
+             {"build", text(name_among(builds, installed.build))},
+             {"cuda", version(installed.cuda)},
+             {"cudnn", version(installed.cudnn)},
+             {"architectures", it.architectures.empty() ? Json() : Json(collect(it.architectures, text))},
+             {"environment", of_environment(it)},
+             {"libraries", libraries_json(it, for_libs)}});
+        if (!for_libs) fields["findings"] = collect(it.findings.all(), of_finding);
+        all.push_back(std::move(fields));
     }
     return all;
-}
-
-Json gpu_json(const Gpu& gpu) {
-    return {{"name", text(gpu.name)},
-            {"compute_capability", version(gpu.capability)},
-            {"multiprocessors", number(gpu.multiprocessors)},
-            {"bus_id", text(gpu.bus_id)},
-            {"uuid", text(gpu.uuid)},
-            {"index", number(gpu.smi_index)},
-            {"cuda_index", number(gpu.cuda_index)}};
 }
 
 }  // namespace
 
 std::string check_json(const Diagnosis& diagnosis, const Messages& remarks) {
     const Case& first = diagnosis.cases.front();
-    const Json json{{"schema", schema},
-                    {"verdict", name_of(diagnosis.findings.verdict())},
-                    {"findings", list(diagnosis.findings.all(), finding_json)},
-                    {"frameworks", frameworks_json(diagnosis, false)},
-                    {"environment", environment_json(first)},
-                    {"gpus", list(first.hardware.gpus, gpu_json)},
-                    {"driver",
-                     {{"version", version(first.hardware.driver)},
-                      {"kernel_module", version(first.hardware.module)},
-                      {"cuda", version(first.hardware.cuda_level)}}},
-                    {"glibc", version(first.loads.glibc)},
-                    {"remarks", list(remarks, sentence)}};
-    return json.dump(2) + "\n";
+    return document({{"verdict", name_of(diagnosis.findings.verdict())},
+                     {"findings", collect(diagnosis.findings.all(), of_finding)},
+                     {"frameworks", frameworks_json(diagnosis, false)},
+                     {"environment", of_environment(first)},
+                     {"gpus", collect(first.hardware.gpus, of_gpu)},
+                     {"driver", of_driver(first.hardware)},
+                     {"glibc", version(first.loads.glibc)},
+                     {"remarks", collect(remarks, sentence)}});
 }
 
 std::string libs_json(const Diagnosis& diagnosis) {
@@ -166,11 +97,9 @@ std::string libs_json(const Diagnosis& diagnosis) {
     for (const Case& it : diagnosis.cases) {
         for (Json& library : libraries_json(it, true)) libraries.push_back(std::move(library));
     }
-    const Json json{{"schema", schema},
-                    {"libraries", libraries},
-                    {"frameworks", frameworks_json(diagnosis, true)},
-                    {"findings", list(diagnosis.findings.all(), finding_json)}};
-    return json.dump(2) + "\n";
+    return document({{"libraries", libraries},
+                     {"frameworks", frameworks_json(diagnosis, true)},
+                     {"findings", collect(diagnosis.findings.all(), of_finding)}});
 }
 
 }  // namespace whygpu

@@ -2,12 +2,23 @@
 
 #include <string>
 
-#include "diagnosis/diagnosis.hpp"
+#include "advice/advice.hpp"
+#include "plan/toolkit_switch.hpp"
+#include "proof/proof.hpp"
+#include "repair/planner.hpp"
 
 /// Scripts rely on these fields, which docs/json.md describes: add to them, never change one.
 namespace whygpu {
 
 std::string check_json(const Diagnosis& diagnosis, const Messages& remarks);
 std::string libs_json(const Diagnosis& diagnosis);
+
+std::string advice_json(const Case& machine, const Advice& advice);
+std::string fix_json(const std::vector<RepairPlan>& plans, bool changed);
+std::string undo_json(const Messages& undone, const Messages& remarks);
+std::string toolkits_json(const Inventory& inventory, const Variables& variables);
+std::string switch_json(const InstalledCuda* cuda, const plan::VariableChanges& changes,
+                        const std::string& code, const Messages& warnings);
+std::string proof_json(const std::vector<Proof>& proofs, const Findings& findings);
 
 }  // namespace whygpu

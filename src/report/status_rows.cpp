@@ -160,6 +160,13 @@ void write_framework_rows(Page& page, const Case& it) {
     write_library_rows(page, it);
 }
 
+Message summary_of_machine(const Case& it) {
+    return {"advice.machine",
+            {{"gpus", gpus_text(it.hardware)},
+             {"driver", driver_text(it)},
+             {"glibc", it.loads.glibc ? it.loads.glibc->text : render("row.build_unknown")}}};
+}
+
 std::string abbreviated(const std::string& path, const Launch& launch) {
     const std::string home = launch.variable_or_empty("HOME");
     const bool is_inside = home.size() > 1 && !home.ends_with('/') && path::is_within(path, home);

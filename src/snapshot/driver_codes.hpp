@@ -4,6 +4,8 @@
 namespace whygpu {
 
 namespace cuda_code {
+constexpr int no_such_function = -1;  ///< Ours, for a driver that is too old to have the call.
+constexpr int out_of_memory = 2;
 constexpr int stub = 34;
 constexpr int device_unavailable = 46;
 constexpr int no_device = 100;

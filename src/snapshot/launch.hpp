@@ -1,15 +1,13 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "util/text.hpp"
+#include "util/variables.hpp"
 
 namespace whygpu {
-
-using Variables = std::map<std::string, std::string, std::less<>>;
 
 /// Only the variables that bear on a diagnosis. The others may hold secrets, and never reach a snapshot.
 Variables allowed_only(Variables variables);

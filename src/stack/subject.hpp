@@ -6,12 +6,16 @@
 
 namespace whygpu {
 
-/// One Python on one machine, and what loading showed: all that a check of the machine may look at.
-struct Subject {
+/// One Python on one machine, before anything is loaded.
+struct Setting {
     FileView& files;
-    const Host& host;
     const Launch& launch;
     const Environment* environment;  ///< Null when there is no Python to speak of.
+};
+
+/// The same, with what loading showed: all that a check of the machine may look at.
+struct Subject : Setting {
+    const Host& host;
     const LoadReport& loads;
     const Hardware& hardware;
     ToolkitFinder& toolkits;

@@ -62,7 +62,8 @@ private:
     Strings seen_;
 };
 
-std::vector<Toolkit> find_toolkits(FileView& files, const Launch& launch, const Environment* environment) {
+std::vector<Toolkit> find_toolkits(FileView& files, const Launch& launch, const Environment* environment,
+                                   const Strings& named) {
     Collector collector(files);
     if (environment != nullptr) {
         for (const std::string& site : environment->search_path)
@@ -70,11 +71,25 @@ std::vector<Toolkit> find_toolkits(FileView& files, const Launch& launch, const 
         if (files.is_folder(environment->base_prefix + "/conda-meta")) {
             collector.add(Origin::this_environment, environment->base_prefix, {"lib"}, true);
         }
+        // What `whygpu fix` installs beside an environment, or inside it.
+        for (const std::string& home :
+             {files.real(environment->prefix), files.real(environment->user_site)}) {
+            if (!files.is_folder(home)) continue;
+            Strings prefixes = files.expand(home, "cuda-[0-9]*");
+            for (const std::string& it : files.expand(path::parent(home), "*-cuda-[0-9]*")) {
+                if (it.starts_with(home + "-cuda-")) prefixes.push_back(it);
+            }
+            for (const std::string& it : prefixes) collector.add(Origin::this_environment, it, {"lib"}, true);
+        }
     }
 
     Strings system{launch.variable_or_empty("CUDA_HOME"), launch.variable_or_empty("CUDA_PATH"),
                    path::parent(path::parent(files.real(find_program(files, launch, "nvcc")))),
                    "/usr/local/cuda", "/usr/lib/cuda"};
+    // Clusters keep one folder for each version, as in /apps/cuda/11.8.
+    if (const std::string parent = path::parent(system.front()); to_lower(path::name(parent)) == "cuda")
+        append(system, files.expand(parent, "[0-9]*"));
+    append(system, named);
     append(system, files.expand("/usr/local", "cud[an]*"));
     append(system, files.search("/opt", "*cud[an]*").or_empty());
     const std::string home = launch.variable_or_empty("HOME");
@@ -83,6 +98,11 @@ std::vector<Toolkit> find_toolkits(FileView& files, const Launch& launch, const 
     if (home != "/") {
         for (const std::string& root : files.search(home, "*cud[an]*").or_empty())
             collector.add_toolkit(Origin::home, root);
+    }
+
+    for (const char* folder : {"lib/x86_64-linux-gnu", "lib64"}) {
+        if (!files.list(path::join("/usr", folder), "libcud[an][rn]*.so.*").or_empty().empty())
+            collector.add(Origin::system, "/usr", {folder}, true);
     }
 
     std::vector<KnownEnvironment> others = known_environments(files, launch);
@@ -105,15 +125,19 @@ std::vector<Toolkit> find_toolkits(FileView& files, const Launch& launch, const 
 }  // namespace
 
 const std::vector<Toolkit>& ToolkitFinder::all() {
-    if (!toolkits_) toolkits_ = find_toolkits(files_, launch_, environment_);
+    if (!toolkits_) toolkits_ = find_toolkits(files_, launch_, environment_, named_);
     return *toolkits_;
 }
 
 std::vector<LocatedLibrary> ToolkitFinder::locate(const Strings& names, const std::optional<Version>& cuda,
-                                                  const std::optional<Version>& cudnn) {
+                                                  const std::optional<Version>& cudnn,
+                                                  const Strings& except) {
     const auto suits = [&](const Toolkit& toolkit, const std::string& file) {
         const std::string name = path::name(file);
-        if (files_.elf(file).or_empty().soname != name) return false;
+        const ElfSummary& elf = files_.elf(file).or_empty();
+        if (elf.soname != name || elf.defect != ElfSummary::Defect::none ||
+            contains(except, files_.real(file)))
+            return false;
         if (library_kind(name) == nullptr) return true;
         const LibraryIdentity identity = identify_library(files_, file);
         if (name.starts_with("libcudnn") && cudnn && identity.version && *identity.version < *cudnn)

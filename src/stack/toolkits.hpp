@@ -18,6 +18,9 @@ struct Toolkit {
     Strings folders;
     std::optional<Version> cuda;
     bool holds_other_libraries = false;  ///< As conda's lib does; too much to put on LD_LIBRARY_PATH.
+
+    /// Installed for good, and not as part of some environment.
+    bool is_standalone() const { return origin == Origin::system || origin == Origin::home; }
 };
 
 struct LocatedLibrary {
@@ -35,17 +38,21 @@ public:
     ToolkitFinder(FileView& files, const Launch& launch, const Environment* environment)
         : files_(files), launch_(launch), environment_(environment) {}
 
+    /// A folder that the user has named. Must come before any search.
+    void also_look_in(std::string root) { named_.push_back(std::move(root)); }
+
     const std::vector<Toolkit>& all();
 
     /// Sound copies that truly are these libraries and suit this CUDA, from as few toolkits as will do.
-    /// A cuDNN must be at least `cudnn`.
+    /// A cuDNN must be at least `cudnn`, and no file one of the real paths in `except`.
     std::vector<LocatedLibrary> locate(const Strings& names, const std::optional<Version>& cuda,
-                                       const std::optional<Version>& cudnn = {});
+                                       const std::optional<Version>& cudnn = {}, const Strings& except = {});
 
 private:
     FileView& files_;
     const Launch& launch_;
     const Environment* environment_;
+    Strings named_;
     std::optional<std::vector<Toolkit>> toolkits_;
 };
 

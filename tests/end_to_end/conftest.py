@@ -34,3 +34,23 @@ def tensorflow(server):
     software.cuda_libraries(conda.lib, "11.0")
     software.cudnn(conda.lib, "8.0.5", "11.0")
     return conda
+
+
+@pytest.fixture
+def stray_cuda(here):
+    """TensorFlow 2.4 in a conda environment with no CUDA, and a whole one in the home folder."""
+    here.install_driver("550.54.14", RTX_4090)
+    conda = here.conda()
+    software.tensorflow(conda.site, "2.4.1")
+    software.cudnn(software.toolkit(here.home / "cuda-11.0", "11.0"), "8.0.5", "11.0")
+    return conda
+
+
+@pytest.fixture
+def hooked(here):
+    """TensorFlow in a real venv, searching none of its folders, so that only a hook will do."""
+    here.install_driver("550.54.14", RTX_4090)
+    venv = here.real_venv()
+    software.tensorflow(venv.site, "2.10.1", run_path="/nowhere")
+    software.cudnn(software.toolkit(here.home / "my 'cuda' 11.2", "11.2"), "8.1.1", "11.2")
+    return venv

@@ -194,6 +194,6 @@ def test_the_driver_is_too_old_for_the_wheel(server, torch):
     report = server.check()
     assert report.alarms == ["driver-too-old"]
     assert "needs driver 525.60.13" in report.text("driver-too-old")
-    assert "'torch==2.6.*' --index-url https://download.pytorch.org/whl/cu118" in report.commands(
+    assert "torch==2.6.0 --index-url https://download.pytorch.org/whl/cu118" in report.commands(
         "driver-too-old"
     )

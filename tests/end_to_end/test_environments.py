@@ -88,7 +88,7 @@ def test_a_cpu_build_from_pip(server, torch):
     software.torch(torch.site, "2.6.0+cpu", None)
     report = server.check()
     assert report.alarms == ["cpu-only-build"]
-    assert report.commands("cpu-only-build").endswith("install --force-reinstall 'torch==2.6.*'")
+    assert report.commands("cpu-only-build").endswith("install --force-reinstall torch==2.6.0")
 
 
 def test_a_cpu_build_from_conda(server):

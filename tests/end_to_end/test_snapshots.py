@@ -20,7 +20,7 @@ def save(server, *options):
 
 def without_remarks(report):
     """Commands that run whygpu again name their target, which is all that may differ."""
-    return re.sub(r" --(root|snapshot) [^\"]*", "", json.dumps(report.json | {"remarks": []}))
+    return re.sub(r" --(root|snapshot|env) [^\"]*", "", json.dumps(report.json | {"remarks": []}))
 
 
 @pytest.mark.parametrize(

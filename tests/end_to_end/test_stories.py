@@ -1,5 +1,6 @@
 """Situations that cost their owners hours on shared servers."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -107,6 +108,12 @@ def test_eight_gpus_are_found_and_none_registered(server, cuda_11_2):
     assert report.library("libcusolver.so.10")["path"] is None
     assert report.library("libcublas.so.11")["via"] == "LD_LIBRARY_PATH"
 
+    (repair,) = server.fix().plan["repairs"]
+    assert (repair["basis"], repair["commands"][0].split()[-1]) == ("predicted", "cudatoolkit=11.0")
+    assert "Alternative, by hand: install TensorFlow 2.5" in server.run("fix").stdout
+    software.toolkit(server.home / "cuda-11.0", "11.0")
+    assert server.fix("--apply", "--yes").verdict == "ready"
+
 
 def test_cusolver_11_copied_as_10_seems_to_work(server, cuda_11_2):
     shutil.copy(cuda_11_2 / "libcusolver.so.11", cuda_11_2 / "libcusolver.so.10")
@@ -117,6 +124,11 @@ def test_cusolver_11_copied_as_10_seems_to_work(server, cuda_11_2):
     assert "It loads" in text
     assert "wrong results" in text
     assert "cudatoolkit=11.0" in report.commands("library-wrong-version")
+
+    software.toolkit(server.home / "cuda-11.0", "11.0")
+    repaired = server.fix("--apply", "--yes")
+    assert (repaired.alarms, repaired.json["basis"]) == ([], "confirmed")
+    assert "sudo mv /usr/local/cuda-11.2/lib64/libcusolver.so.10" in repaired.plan["administrator"]
 
 
 def lab_server(server, driver):
@@ -143,6 +155,9 @@ def test_an_old_driver_leaves_only_tensorflow_1_12(server):
     assert report.alarms == ["library-missing", "driver-too-old"]
     assert "tensorflow-gpu==1.12.*" in report.commands("library-missing")
     assert "cudatoolkit=10.0" not in report.commands("library-missing")
+    assert server.fix().plan["repairs"] == []
+    (repair,) = server.fix("--change-version").plan["repairs"]
+    assert "TensorFlow 1.12" in repair["summary"]
 
 
 def test_the_running_job_gets_the_same_answer(here):
@@ -161,7 +176,9 @@ def test_the_running_job_gets_the_same_answer(here):
         here.variables = {"HOME": str(here.home)}
         report = here.check("--pid", str(job.pid))
     assert report.alarms == ["library-missing"]
-    assert report.finding("library-missing") == from_shell
+    assert json.dumps(report.finding("library-missing")).replace(f" --pid {job.pid}", "") == json.dumps(
+        from_shell
+    )
     assert report.json["environment"]["prefix"] == str(conda.prefix)
 
 
@@ -180,6 +197,15 @@ def test_six_libraries_linked_under_false_names_in_the_system_folder(server):
     ]
     assert "GOMP_critical_end" in report.text("library-unloadable")
 
+    plan = server.fix().plan
+    assert ([it["commands"][0].split()[-1] for it in plan["repairs"]], plan["left"]) == (
+        ["cudatoolkit=10.0"],
+        [],
+    )
+    assert plan["administrator"].count(removal["commands"][0]) == 1
+    software.toolkit(server.home / "cuda-10.0", "10.0")
+    assert server.fix("--apply", "--yes").alarms == []
+
 
 def test_it_works_and_they_could_not_tell_why(server):
     server.install_driver("440.33.01", RTX_2080_TI)
@@ -195,6 +221,7 @@ def test_it_works_and_they_could_not_tell_why(server):
     assert "6 of 6 libraries, from ~/miniconda3/envs/dfl/lib" in text
     assert "nvcc -V says CUDA 10.2, which does not matter" in text
     assert "nvidia-smi's banner does not matter" in text
+    assert "There is nothing to repair" in server.run("fix", "--apply").stdout
 
 
 def test_the_matching_toolkit_lies_in_the_home_folder(here):
@@ -210,8 +237,14 @@ def test_the_matching_toolkit_lies_in_the_home_folder(here):
     assert f"already in {home_lib64}" in report.text("library-missing")
     assert "built for CUDA 10.2" in report.text("library-wrong-version")
 
-    here.paste(report.finding("library-missing")["fixes"][0]["commands"])
+    repaired = here.fix("--apply", "--yes")
+    assert (repaired.status, repaired.alarms) == (0, ["library-wrong-version"])
+    assert "cuDNN 7.0 or a later minor for CUDA 9.0" in repaired.plan["left"][0]["fixes"][0]["summary"]
+    here.fix("--undo", "--yes")
+    here.paste([here.run("use", "9.0").stdout])
     assert here.check().alarms == ["library-wrong-version"]
+    software.cudnn(here.home / "cudnn-for-cuda-9.0/lib64", "7.6.5", "9.0")
+    assert here.fix("--apply", "--yes").alarms == []
 
 
 @pytest.mark.parametrize(("version", "cuda"), [("1.11.0", "9.0"), ("1.15.5", "10.0")])
@@ -229,6 +262,9 @@ def test_cublas_fails_on_an_a10_and_the_driver_is_blamed(server, version, cuda):
     assert "tf.compat.v1" in text
     assert "nvidia-tensorflow" in report.commands("arch-too-new")
     assert "'tensorflow==2.4.*'" in report.commands("arch-too-new")
+    assert "No change of path or driver helps" in server.run("fix").stdout
+    (repair,) = server.fix("--change-version").plan["repairs"]
+    assert "TensorFlow 2.4" in repair["summary"]
 
 
 def test_the_second_gpu_is_ignored(server):

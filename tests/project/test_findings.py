@@ -51,6 +51,14 @@ def test_each_check_has_its_own_file_and_is_run():
         assert re.search(rf"\b{check}\b", (PROJECT / "src/checks/checks.cpp").read_text())
 
 
+def test_the_manual_names_each_table_column_and_source():
+    manual = (PROJECT / "docs/tables.md").read_text()
+    for name in ["cuda", "gpus", "releases"]:
+        text = (PROJECT / f"data/{name}.toml").read_text()
+        sources = " ".join(re.findall(r'source = "(.*?)"', text)).split()
+        assert [it for it in {*re.findall(r"(\w+) = ", text), *sources} if f"`{it}`" not in manual] == []
+
+
 def test_the_readme_shows_the_real_demo(server):
     server.variables["COLUMNS"] = "100"
     assert server.run("demo").stdout in (PROJECT / "README.md").read_text()

@@ -14,7 +14,7 @@ USES = {
         re.M,
     )
 }
-EFFECTS = {"os", "nvidia", "probe", "cli"}
+EFFECTS = {"os", "nvidia", "probe", "apply", "cli"}
 SYSTEM_CALLS = re.compile(
     r"#include <(sys/.*|unistd\.h|fcntl\.h|dlfcn\.h|dirent\.h|cstdio|filesystem|fstream|iostream)>|getenv"
 )
@@ -43,4 +43,6 @@ def test_pure_layers_cannot_touch_the_machine(layer):
 
 def test_slow_libraries_stay_out_of_headers():
     for header in SOURCE.rglob("*.hpp"):
-        assert not re.search(r"#include <(nlohmann|toml\+\+|CLI|fmt)/", header.read_text()), header
+        assert not re.search(r"#include <(nlohmann|toml\+\+|CLI|fmt)/(?!json_fwd)", header.read_text()), (
+            header
+        )

@@ -1,4 +1,4 @@
-/* Enough of libcuda's documented interface for a real TensorFlow to list GPUs. It runs no kernels. */
+/* Enough of libcuda's documented interface for a real TensorFlow to list GPUs. */
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -74,6 +74,11 @@ static int select_devices(void) {
 
 static bool is_valid(int device) {
     return device >= 0 && device < visible_count;
+}
+
+const struct Gpu* visible_gpu(int device) {
+    if (!is_valid(device)) abort();
+    return visible[device];
 }
 
 EXPORT int cuInit(unsigned flags) {

@@ -22,6 +22,7 @@ static void read_gpu(char* fields, struct Gpu* gpu) {
     gpu->compute_mode = number(strsep(&fields, "|"));
     gpu->processes = number(strsep(&fields, "|"));
     gpu->lost = number(strsep(&fields, "|"));
+    gpu->work_result = number(strsep(&fields, "|"));
 }
 
 static void read_setting(char* line, struct Machine* it) {

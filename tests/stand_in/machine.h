@@ -19,6 +19,7 @@ struct Gpu {
     int compute_mode;
     int processes;
     int lost;
+    int work_result; /* What making a context returns; -1 for a GPU that computes wrongly. */
 };
 
 struct Machine {
@@ -33,6 +34,9 @@ struct Machine {
 };
 
 const struct Machine* machine(void);
+
+/* By CUDA's number. Only libcuda has it. */
+const struct Gpu* visible_gpu(int device);
 
 /* Called on entering a function. Hangs or crashes if the machine is one that does so there. */
 void enter(const char* function);

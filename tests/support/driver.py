@@ -14,6 +14,8 @@ class Gpu:
     compute_mode: int = 0
     processes: int = 0
     lost: bool = False
+    work_result: int = 0
+    """What making a context returns; -1 for a GPU that computes wrongly."""
 
 
 K620 = Gpu("Quadro K620", "5.0", 3)
@@ -69,6 +71,7 @@ class Driver:
         ]
         for index, gpu in enumerate(self.gpus):
             numbers = [gpu.capability, gpu.multiprocessors, gpu.compute_mode, gpu.processes, int(gpu.lost)]
+            numbers.append(gpu.work_result)
             settings.append("gpu=" + "|".join(map(str, [gpu.name, bus_id(index), gpu_uuid(index), *numbers])))
         write(folder / "stand-in.conf", "\n".join(settings) + "\n")
         for name in ["libcuda", "libnvidia-ml"] if nvml else ["libcuda"]:

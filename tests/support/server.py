@@ -2,15 +2,19 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from support import binaries, software
 from support.driver import Driver, Gpu, describe_bus, write
+from support.managers import fresh_pip
 from support.software import Environment
+from support.trees import tree
 
 NOBODY = 65534
 Json = dict[str, Any]
@@ -44,6 +48,15 @@ class Report:
 
     def commands(self, name: str) -> str:
         return "\n".join(command for fix in self.finding(name)["fixes"] for command in fix["commands"])
+
+    @property
+    def plan(self) -> Json:
+        (only,) = self.json["plans"]
+        return dict(only)
+
+    @property
+    def actions(self) -> list[str]:
+        return [it["action"] for repair in self.plan["repairs"] for it in repair["actions"]]
 
     def library(self, name: str) -> Json:
         (found,) = (it for it in self.json["frameworks"][0]["libraries"] if it["name"] == name)
@@ -119,7 +132,7 @@ class Server:
             software.plain_python(base, python)
         prefix = self.home / name
         write(prefix / "pyvenv.cfg", f"home = {self.inside(base)}/bin\n{config}\n")
-        (prefix / "bin").mkdir()
+        write(prefix / "bin/activate", "deactivate () {\n    :\n}\n")
         (prefix / "bin/python").symlink_to(f"{self.inside(base)}/bin/python{python}")
         site = prefix / f"lib/python{python}/site-packages"
         write(site / "pip/__init__.py")
@@ -150,7 +163,7 @@ class Server:
         result = subprocess.CompletedProcess(
             done.args, done.returncode, (done.stdout or b"").decode(), done.stderr.decode()
         )
-        assert result.returncode in (0, 1, 2), result.stderr
+        assert result.returncode in (0, 1, 2) or self.variables.get("FAULT") == "kill", result.stderr
         assert not any(sign in result.stderr for sign in ["Sanitizer", "runtime error", "internal error"]), (
             result.stderr
         )
@@ -161,7 +174,44 @@ class Server:
         assert done.stderr == ""
         report = Report(done.returncode, json.loads(done.stdout))
         assert_keeps_contract(report)
+        if "--snapshot" not in arguments and not self.as_root:
+            self.assert_simulated_fixes_converge(report, arguments)
         return report
+
+    def assert_simulated_fixes_converge(self, report: Report, arguments: tuple[str | Path, ...]) -> None:
+        """Whatever the test is about: a fix that is called simulated works, and can be taken back."""
+        offered = [fix for it in report.json["findings"] for fix in it["fixes"] if fix["apply"]]
+        if not any(fix["basis"] == "simulated" for fix in offered) or any(self.home.rglob(".whygpu")):
+            return
+        options = ["--yes", "--offline", "--change-version", *arguments]
+        before = tree(self.home)
+        applied = self.fix("--apply", *options)
+        assert applied.json["basis"] == "confirmed", applied.json
+        assert not self.fix("--apply", *options).json["changed"]
+        self.fix("--undo", *options)
+        assert tree(self.home) == before
+
+    def report(self, *arguments: str | Path) -> Report:
+        done = self.run(*arguments, "--json")
+        assert done.returncode != 2, done.stderr
+        report = Report(done.returncode, json.loads(done.stdout))
+        assert report.json["schema"] == 1
+        assert report.status == any(it["severity"] == "error" for it in report.json.get("findings", []))
+        assert not re.search(r"(?<!\$)\{[a-z_]+\}", done.stdout), "a placeholder is left"
+        return report
+
+    def fix(self, *arguments: str | Path) -> Report:
+        return self.report("fix", *arguments)
+
+    def real_venv(self, *, with_pip: bool = False) -> Environment:
+        """Of the Python that runs the tests, and activated."""
+        prefix = self.home / "venv"
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", prefix], check=True)
+        (site,) = prefix.glob("lib/python3*/site-packages")
+        if with_pip:
+            shutil.copytree(fresh_pip(self.root.parent), site, dirs_exist_ok=True)
+        self.add_to("PATH", prefix / "bin")
+        return Environment(prefix, site, prefix / "bin/python")
 
     def paste(self, commands: list[str]) -> None:
         """Runs commands in a shell, and keeps the variables that they set."""

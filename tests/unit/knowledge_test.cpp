@@ -5,6 +5,7 @@
 #include "knowledge/cuda.hpp"
 #include "knowledge/gpu_models.hpp"
 #include "knowledge/releases.hpp"
+#include "knowledge/table_rules.hpp"
 
 namespace whygpu {
 namespace {
@@ -98,7 +99,44 @@ TEST(ReleaseTable, AgreesWithTheCudaTable) {
         ASSERT_NE(cuda, nullptr) << release.framework << release.version.text;
         EXPECT_TRUE(cuda->serves(release.lowest_capability) && cuda->serves(release.highest_capability))
             << release.version.text;
-        EXPECT_LE(release.oldest_python, release.newest_python);
+        EXPECT_TRUE(!release.pythons.empty() && std::ranges::is_sorted(release.pythons))
+            << release.version.text;
+        EXPECT_LE(release.oldest_cuda, release.cuda);
+        EXPECT_GE(release.cudnn.major, 5) << release.version.text;
+    }
+}
+
+TEST(ReleaseTable, HasNoGapsAndNeverGoesBackToAnOlderCuda) {
+    const FrameworkRelease* last = nullptr;
+    for (const FrameworkRelease& release : framework_releases()) {
+        if (!release.index.empty() || release.framework == "jax") continue;
+        if (last != nullptr && last->framework == release.framework) {
+            const int step = release.version.minor -
+                             (last->version.major == release.version.major ? last->version.minor : -1);
+            EXPECT_TRUE(step == 0 || step == 1) << release.framework << release.version.text;
+            EXPECT_LE(last->cuda, release.cuda) << release.framework << release.version.text;
+            EXPECT_LE(last->glibc, release.glibc) << release.framework << release.version.text;
+        }
+        last = &release;
+    }
+}
+
+TEST(ReleaseTable, GivesEachPyTorchItsCompanions) {
+    for (const FrameworkRelease& release : framework_releases()) {
+        if (release.framework != "torch" || release.version < Version::of(1, 3)) continue;
+        EXPECT_TRUE(companion_of(release, "torchvision") && companion_of(release, "torchaudio"))
+            << release.version.text;
+    }
+}
+
+TEST(Tables, KeepTheRulesThatAUsersRowsAreHeldTo) {
+    for (const TableRules& rules : table_rules()) {
+        EXPECT_FALSE(table(rules.name).empty()) << rules.name;
+        for (const Row& row : table(rules.name))
+            EXPECT_EQ(fault_in(row, rules), std::nullopt) << rules.file << ":" << row.line;
+        EXPECT_TRUE(std::ranges::is_sorted(table(rules.name), {}, [&](const Row& it) {
+            return it.version(rules.order);
+        })) << rules.name;
     }
 }
 

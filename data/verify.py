@@ -1,0 +1,173 @@
+"""Run by `whygpu verify` in the environment's own Python, from 2.7 on: python -c THIS FRAMEWORK.
+
+Each line that starts with the mark has four fields: the task, the GPU, how it went, and a detail.
+"""
+
+import os
+import sys
+
+MYPY = False
+if MYPY:
+    from typing import Any, Callable, List
+
+MARK = "@whygpu"
+SIDE = 64
+CHANNELS = 8
+IMAGE = 12
+KERNEL = 3
+# The inputs are small whole numbers, exact even in TF32. cuDNN's FFT and Winograd methods still round.
+TOLERANCE = 0.25
+
+
+def say(task, gpu, status, detail=""):
+    # type: (str, Any, str, Any) -> None
+    text = " ".join(str(detail).split())[:2000]
+    sys.stdout.write("\n%s\t%s\t%s\t%s\t%s\n" % (MARK, task, gpu, status, text))
+    sys.stdout.flush()
+
+
+def numbers(seed, *shape):
+    # type: (int, *int) -> Any
+    if not shape:
+        return float(seed * seed // 3 % 7 - 3)
+    return [numbers(seed * 5 + index + 1, *shape[1:]) for index in range(shape[0])]
+
+
+def flat(nested):
+    # type: (Any) -> List[float]
+    return [it for part in nested for it in flat(part)] if isinstance(nested, list) else [nested]
+
+
+def product_by_hand(left, right):
+    # type: (Any, Any) -> Any
+    return [[sum(a * b for a, b in zip(row, column)) for column in zip(*right)] for row in left]
+
+
+def convolution_by_hand(image, filters):
+    # type: (Any, Any) -> Any
+    """The image is [row][column][channel], and the filters [row][column][channel][output]."""
+    taps = [(y, x, c) for y in range(KERNEL) for x in range(KERNEL) for c in range(CHANNELS)]
+    places = range(IMAGE - KERNEL + 1)
+
+    def at(row, column, output):
+        # type: (int, int, int) -> Any
+        return sum(image[row + y][column + x][c] * filters[y][x][c][output] for y, x, c in taps)
+
+    return [[[at(row, column, it) for it in range(CHANNELS)] for column in places] for row in places]
+
+
+class Torch(object):
+    def __init__(self):
+        # type: () -> None
+        import torch  # type: ignore[import-not-found]
+
+        self.torch = torch
+
+    def devices(self):
+        # type: () -> List[str]
+        self.torch.cuda.init()
+        return ["cuda:%d" % it for it in range(self.torch.cuda.device_count())]
+
+    def product(self, device, left, right):
+        # type: (str, Any, Any) -> Any
+        tensor = self.torch.tensor
+        return self.torch.mm(tensor(left, device=device), tensor(right, device=device)).tolist()
+
+    def convolution(self, device, image, filters):
+        # type: (str, Any, Any) -> Any
+        batch = self.torch.tensor([image], device=device).permute(0, 3, 1, 2).contiguous()
+        weights = self.torch.tensor(filters, device=device).permute(3, 2, 0, 1).contiguous()
+        return self.torch.nn.functional.conv2d(batch, weights).permute(0, 2, 3, 1).tolist()
+
+
+class TensorFlow(object):
+    """Graphs work in every version, and fail where eager code would fall back to the CPU."""
+
+    def __init__(self):
+        # type: () -> None
+        import tensorflow  # type: ignore[import-untyped]
+
+        self.tf = getattr(getattr(tensorflow, "compat", None), "v1", tensorflow)
+        self.config = self.tf.ConfigProto(allow_soft_placement=False)
+        self.config.gpu_options.allow_growth = True
+
+    def devices(self):
+        # type: () -> List[str]
+        from tensorflow.python.client import device_lib  # type: ignore[import-untyped]
+
+        # The first session decides whether all memory is taken.
+        self.tf.Session(config=self.config).close()
+        return [it.name for it in device_lib.list_local_devices() if it.device_type == "GPU"]
+
+    def run(self, device, operation, first, second):
+        # type: (str, Callable[[Any, Any], Any], Any, Any) -> Any
+        with self.tf.Graph().as_default():
+            # Constants would be folded on the CPU.
+            inputs = [self.tf.placeholder("float32"), self.tf.placeholder("float32")]
+            with self.tf.device(device):
+                result = operation(*inputs)
+            with self.tf.Session(config=self.config) as session:
+                return session.run(result, dict(zip(inputs, [first, second]))).tolist()
+
+    def product(self, device, left, right):
+        # type: (str, Any, Any) -> Any
+        return self.run(device, self.tf.matmul, left, right)
+
+    def convolution(self, device, image, filters):
+        # type: (str, Any, Any) -> Any
+        return self.run(device, lambda a, b: self.tf.nn.conv2d(a, b, [1, 1, 1, 1], "VALID"), [image], filters)
+
+
+def attempt(task, gpu, work, *arguments):
+    # type: (str, Any, Callable[..., Any], *Any) -> Any
+    say(task, gpu, "started")
+    try:
+        return work(*arguments)
+    except Exception as error:
+        say(task, gpu, "failed", "%s: %s" % (type(error).__name__, error))
+        return None
+
+
+def compare(task, gpu, result, expected):
+    # type: (str, int, Any, Any) -> None
+    got, right = flat(result), flat(expected)
+    wrong = [it for it in enumerate(zip(got, right)) if not abs(it[1][0] - it[1][1]) <= TOLERANCE]
+    if len(got) != len(right):
+        say(task, gpu, "wrong", "%d numbers, not %d" % (len(got), len(right)))
+    elif wrong:
+        say(task, gpu, "wrong", "[%d] = %s, not %s" % ((wrong[0][0],) + wrong[0][1]))
+    else:
+        say(task, gpu, "passed")
+
+
+def exercise(framework, devices):
+    # type: (Any, List[str]) -> None
+    matrices = numbers(1, SIDE, SIDE), numbers(2, SIDE, SIDE)
+    pictures = numbers(3, IMAGE, IMAGE, CHANNELS), numbers(4, KERNEL, KERNEL, CHANNELS, CHANNELS)
+    tasks = [
+        ("product", matrices, product_by_hand(*matrices)),
+        ("convolution", pictures, convolution_by_hand(*pictures)),
+    ]
+    for gpu, device in enumerate(devices):
+        for task, inputs, expected in tasks:
+            result = attempt(task, gpu, getattr(framework, task), device, *inputs)
+            if result is not None:
+                compare(task, gpu, result, expected)
+
+
+def main():
+    # type: () -> None
+    framework = attempt("import", "", {"torch": Torch, "tensorflow": TensorFlow}[sys.argv[1]])
+    if framework is None:
+        return
+    say("import", "", "passed")
+    devices = attempt("listing", "", framework.devices)
+    if devices is not None:
+        say("listing", "", "passed" if devices else "failed", len(devices) or "")
+        exercise(framework, devices)
+
+
+if __name__ == "__main__":
+    main()
+    # Frameworks may hang or crash on their way out, which says nothing about the work.
+    os._exit(0)

@@ -1,0 +1,206 @@
+#include "advice/advice.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <tuple>
+
+#include "advice/obstacles.hpp"
+#include "plan/runtime.hpp"
+#include "util/lists.hpp"
+
+namespace whygpu {
+namespace {
+
+using plan::Selection;
+using Selections = std::vector<Selection>;
+
+constexpr std::size_t fewest_candidates = 3;
+
+void add(Selections& selections, const std::optional<Selection>& one) {
+    const auto is_same = [&](const Selection& it) {
+        return it.releases == one->releases && it.python == one->python;
+    };
+    if (one && std::ranges::none_of(selections, is_same)) selections.push_back(*one);
+}
+
+class Adviser {
+public:
+    Adviser(const Subject& subject, const Outfitter& outfitter) : subject_(subject), outfitter_(outfitter) {}
+
+    Search search_for(const Request& request) const { return {subject_, request, outfitter_.pythons()}; }
+
+    /// The best of all; the best that spares the user a new Python, or a download of CUDA; then the next
+    /// best.
+    Selections candidates(const Search& search) const {
+        Selections found;
+        add(found, search.best());
+        if (found.empty()) return found;
+        if (const Environment* current = subject_.environment)
+            add(found, search.best([&](const auto& it) { return it.supports_python(current->version); }));
+        for (const InstalledCuda& it : outfitter_.inventory().toolkits) {
+            if (it.toolkit->is_standalone()) add(found, best_for_toolkit(search, it));
+        }
+        const auto lead = [](const Selection& it) { return it.releases.front()->version; };
+        const std::string& framework = search.request().frameworks.front().name;
+        for (Version bar = lead(found.front()).series(); found.size() < fewest_candidates;) {
+            const auto older =
+                search.best([&](const auto& it) { return it.framework != framework || it.version < bar; });
+            if (!older) break;
+            add(found, older);
+            bar = lead(*older).series();
+        }
+        std::ranges::stable_sort(found.begin() + 1, found.end(), std::greater(), lead);
+        return found;
+    }
+
+    /// Gives up one part of the request at a time.
+    Selections alternatives(const Request& request) const {
+        Selections found;
+        Request looser = request;
+        looser.python.bounds.clear();
+        add(found, search_for(looser).best());
+        looser.cuda.bounds.clear();
+        for (Requirement& it : looser.companions) it.bounds.clear();
+        if (found.empty()) add(found, search_for(looser).best());
+
+        const std::size_t with_versions_kept = found.size();
+        add_other_versions(request, found);
+        if (found.size() == with_versions_kept) add_other_versions(looser, found);
+        if (request.frameworks.size() == 1) return found;
+        for (const Requirement& it : request.frameworks) {
+            Request alone = request;
+            alone.frameworks = {it};
+            add(found, search_for(alone).best());
+        }
+        return found;
+    }
+
+    /// What goes wrong for someone who does the usual thing.
+    void add_traps(const Search& search, Messages& remarks) const {
+        for (const Requirement& wanted : search.request().frameworks) {
+            const Builds builds = search.builds_of(wanted);
+            const auto* usual =
+                first_where(builds, [](const FrameworkRelease* it) { return it->index.empty(); });
+            if (usual == nullptr || wanted.name == "jax" || search.fitting(wanted).empty()) continue;
+            if (const auto objection = objection_to(subject_, search, **usual))
+                remarks.push_back(
+                    {"advice.plain_install", {{"request", wanted.typed}, {"objection", *objection}}});
+        }
+        const auto& level = subject_.hardware.cuda_level;
+        const CudaRelease* announced = level ? find_cuda_release(*level) : nullptr;
+        for (const Gpu& gpu : subject_.hardware.to_serve()) {
+            if (announced != nullptr && gpu.capability && *gpu.capability < announced->lowest_capability)
+                add_once(remarks, {"advice.announced", {{"level", announced->version}, {"gpu", gpu.name}}});
+        }
+    }
+
+private:
+    /// With a cuDNN that is there if possible, or else with one of the same major.
+    std::optional<Selection> best_for_toolkit(const Search& search, const InstalledCuda& toolkit) const {
+        const auto missing = [&](const FrameworkRelease& it) {
+            const auto need = plan::RuntimeNeed::of(it);
+            return need.without(plan::installed_copies(subject_, need));
+        };
+        const auto has_major = [&](const FrameworkRelease& it) {
+            return std::ranges::any_of(outfitter_.inventory().cudnns, [&](const InstalledCudnn& cudnn) {
+                return cudnn.toolkit->is_standalone() && cudnn.version.major == it.cudnn.major;
+            });
+        };
+        const Search::Filter is_complete = [&](const auto& it) { return missing(it).libraries.empty(); };
+        for (const Search::Filter& cudnn_suits : {is_complete, Search::Filter(has_major), Search::Filter()}) {
+            auto found = search.best([&](const FrameworkRelease& it) {
+                return it.wheels == FrameworkRelease::Wheels::none &&
+                       it.cuda.major == toolkit.version.major && missing(it).is_only_cudnn() &&
+                       (!cudnn_suits || cudnn_suits(it));
+            });
+            if (found) return found;
+        }
+        return std::nullopt;
+    }
+
+    /// For each framework in turn, the nearest minor version that works, and the newest.
+    void add_other_versions(const Request& request, Selections& found) const {
+        const auto ordinal = [](const Version& it) { return (it.major * 100L) + it.minor; };
+        for (std::size_t i = 0; i < request.frameworks.size(); ++i) {
+            const Requirement& wanted = request.frameworks[i];
+            if (wanted.bounds.empty()) continue;
+            Request open = request;
+            open.frameworks[i].bounds.clear();
+            const Search search = search_for(open);
+            Builds builds = search.fitting(open.frameworks[i]);
+            std::ranges::stable_sort(builds, {}, [&](const FrameworkRelease* it) {
+                return std::abs(ordinal(it->version) - ordinal(wanted.bounds.front().version));
+            });
+            for (const FrameworkRelease* build : builds) {
+                const auto near =
+                    search.best([&](const auto& it) { return it.framework != wanted.name || &it == build; });
+                add(found, near);
+                if (near) break;
+            }
+            if (request.frameworks.size() == 1) add(found, search.best());
+        }
+    }
+
+    const Subject& subject_;
+    const Outfitter& outfitter_;
+};
+
+void add_unknowns(const Hardware& hardware, Findings& findings) {
+    const std::vector<Gpu> gpus = hardware.to_serve();
+    const bool knows_gpus =
+        !gpus.empty() && std::ranges::all_of(gpus, [](const Gpu& it) { return it.capability.has_value(); });
+    if (knows_gpus && hardware.cuda_level) return;
+    findings.undetermined(knows_gpus ? "advice.driver_not_weighed" : "advice.gpu_not_weighed")
+        .fix("undetermined.describe", {"whygpu advise --gpu A100 --driver 550"});
+}
+
+}  // namespace
+
+Advice advise(const Subject& subject, const Outfitter& outfitter, const Request& request) {
+    const Adviser adviser(subject, outfitter);
+    const auto outfit = [&](const Selections& all) {
+        return collect(all, [&](const Selection& it) { return outfitter.outfit(it); });
+    };
+    Advice advice;
+    std::vector<Request> requests{request};
+    if (request.frameworks.empty()) {
+        requests = collect(Strings{"torch", "tensorflow", "jax"}, [&](const std::string& name) {
+            return Request{{{name, {}, name}}, {}, request.python, request.cuda};
+        });
+    }
+
+    Findings failures;
+    for (const Request& one : requests) {
+        const Search search = adviser.search_for(one);
+        Selections found = adviser.candidates(search);
+        if (requests.size() > 1 && found.size() > 1) found.resize(1);
+        append(advice.candidates, outfit(found));
+        adviser.add_traps(search, advice.remarks);
+        if (!found.empty()) continue;
+        explain_failure(subject, search, failures);
+        append(advice.alternatives, outfit(adviser.alternatives(one)));
+    }
+    if (!advice.candidates.empty()) {
+        // Nobody asked for the frameworks that do not fit.
+        for (const Finding& it : failures.all())
+            advice.remarks.push_back({"advice.also", {{"failure", it.summary}}});
+        failures = {};
+        advice.alternatives.clear();
+    }
+    for (Finding& finding : failures.all()) {
+        if (advice.alternatives.empty()) break;
+        const Candidate& nearest = advice.alternatives.front();
+        const Strings& commands = nearest.commands.at(nearest.installer);
+        const Strings titles =
+            collect(nearest.selection.releases, [](const auto* it) { return title_of(*it); });
+        finding.fixes.insert(finding.fixes.begin(),
+                             {{"advice.nearest", {{"builds", titles}, {"python", nearest.selection.python}}},
+                              {commands.begin(), commands.end()}});
+    }
+    failures.ensure_fix({"advice.see_all", {"whygpu advise"}});
+    add_unknowns(subject.hardware, failures);
+    advice.findings.merge(failures);
+    return advice;
+}
+
+}  // namespace whygpu

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "advice/candidate.hpp"
+#include "finding/finding.hpp"
+
+namespace whygpu {
+
+struct Advice {
+    std::vector<Candidate> candidates;    ///< They meet the request, best first.
+    std::vector<Candidate> alternatives;  ///< The nearest that work, when none does.
+    Findings findings;
+    Messages remarks;
+};
+
+/// Which versions go together on this machine. With no framework in the request, the best of each.
+Advice advise(const Subject& subject, const Outfitter& outfitter, const Request& request);
+
+}  // namespace whygpu

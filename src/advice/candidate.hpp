@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "advice/search.hpp"
+#include "stack/inventory.hpp"
+
+namespace whygpu {
+
+/// Builds that go together here, and how to get them.
+struct Candidate {
+    plan::Selection selection;
+    plan::Installer installer;  ///< The one that suits this machine.
+    std::map<plan::Installer, Strings> commands;
+    Messages notes;
+};
+
+/// Knows what the machine has to make an environment with.
+class Outfitter {
+public:
+    /// `whygpu` is how to run this tool, and the options that describe the machine.
+    /// With `is_elsewhere`, the commands are for another machine, whose home folder may differ.
+    Outfitter(const Subject& subject, Strings whygpu, bool is_elsewhere);
+
+    /// The current one first.
+    std::vector<Version> pythons() const;
+    const Inventory& inventory() const { return inventory_; }
+
+    Candidate outfit(const plan::Selection& selection) const;
+
+private:
+    plan::Installer installer_for(const plan::Selection& selection) const;
+    void add_runtime_notes(const FrameworkRelease& build, Messages& notes) const;
+
+    const Subject& subject_;
+    Strings whygpu_;
+    bool is_elsewhere_;
+    std::vector<Environment> pythons_;
+    Inventory inventory_;
+};
+
+}  // namespace whygpu

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "util/result.hpp"
+#include "util/text.hpp"
+#include "util/version.hpp"
+
+namespace whygpu {
+
+/// A name and the versions of it that will do.
+struct Requirement {
+    struct Bound {
+        enum class Is { equal, within, outside, at_least, above, at_most, below };
+        Is is;
+        Version version;
+    };
+
+    std::string name;
+    std::vector<Bound> bounds;
+    std::string typed;
+
+    bool allows(const Version& version) const;
+    /// `==2.4` allows 2.4.4, but like pip it means 2.4.0 where there is one.
+    bool names_exactly(const Version& version) const;
+};
+
+struct Request {
+    std::vector<Requirement> frameworks;  ///< For one environment.
+    std::vector<Requirement> companions;
+    Requirement python;
+    Requirement cuda;
+};
+
+constexpr std::size_t max_request_size = 1000;
+
+/// Takes pip's and conda's spellings, and `tensorflow 1.11`.
+Result<Request> parse_request(const Strings& arguments);
+
+}  // namespace whygpu

@@ -1,0 +1,136 @@
+#include "advice/search.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <tuple>
+
+#include "util/lists.hpp"
+
+namespace whygpu {
+namespace {
+
+using Wheels = FrameworkRelease::Wheels;
+
+// Where there is a choice: new enough to be supported, and old enough for other packages to have wheels.
+constexpr int favoured_python_minor = 12;
+
+/// Whether `other` can live with the libraries that `pinning` insists on.
+bool accepts_pins(const FrameworkRelease& other, const FrameworkRelease& pinning) {
+    if (pinning.wheels != Wheels::pinned) return true;
+    return other.wheels != Wheels::pinned && other.oldest_cuda <= pinning.cuda &&
+           other.cudnn <= pinning.cudnn;
+}
+
+/// NVIDIA's wheels for two CUDAs unpack over each other, and a process gets one file for each name.
+bool share_libraries(const FrameworkRelease& one, const FrameworkRelease& other) {
+    const bool same_cuda = one.cuda.major >= 11 ? one.cuda.major == other.cuda.major : one.cuda == other.cuda;
+    return same_cuda && one.cudnn.major == other.cudnn.major && accepts_pins(one, other) &&
+           accepts_pins(other, one);
+}
+
+}  // namespace
+
+Search::Search(const Subject& subject, Request request, std::vector<Version> at_hand)
+    : subject_(subject),
+      request_(std::move(request)),
+      at_hand_(std::move(at_hand)),
+      gpus_(subject.hardware.to_serve()) {}
+
+Builds Search::builds_of(const Requirement& framework) const {
+    Builds builds;
+    for (const FrameworkRelease& it : framework_releases()) {
+        if (it.framework == framework.name && framework.allows(it.version)) builds.push_back(&it);
+    }
+    const auto& level = subject_.hardware.cuda_level;
+    std::ranges::sort(builds, std::greater(), [&](const FrameworkRelease* it) {
+        const bool is_matched_by_driver = level && it->cuda <= *level;
+        // Beyond the driver's own level, or with that unknown, the oldest CUDA is the safest.
+        const int cuda = ((it->cuda.major * 100) + it->cuda.minor) * (is_matched_by_driver ? 1 : -1);
+        const Version& version = it->version;
+        return std::tuple(framework.names_exactly(version), version.major, version.minor, version.patch,
+                          it->index.empty(), cuda);
+    });
+    return builds;
+}
+
+const Gpu* Search::unserved_by(const FrameworkRelease& build) const {
+    return first_where(gpus_,
+                       [&](const Gpu& gpu) { return gpu.capability && !build.serves(*gpu.capability); });
+}
+
+bool Search::clears(const FrameworkRelease& build, Obstacle obstacle) const {
+    switch (obstacle) {
+        case Obstacle::gpu: return unserved_by(build) == nullptr;
+        case Obstacle::driver: return subject_.hardware.may_run(build.cuda);
+        case Obstacle::glibc: return !subject_.loads.glibc || build.glibc <= *subject_.loads.glibc;
+        case Obstacle::cuda:
+            return request_.cuda.allows(build.cuda) || request_.cuda.allows(build.oldest_cuda);
+        case Obstacle::companion:
+            return build.framework != "torch" || companions_of(build).size() == request_.companions.size();
+        case Obstacle::python: break;
+    }
+    return !pythons_for({&build}).empty();
+}
+
+Builds Search::fitting(const Requirement& framework) const {
+    Builds builds = builds_of(framework);
+    std::erase_if(builds, [&](const FrameworkRelease* build) {
+        return !std::ranges::all_of(all_obstacles, [&](Obstacle it) { return clears(*build, it); });
+    });
+    return builds;
+}
+
+std::vector<Companion> Search::companions_of(const FrameworkRelease& build) const {
+    std::vector<Companion> companions;
+    for (const Requirement& wanted : request_.companions) {
+        auto companion = companion_of(build, wanted.name);
+        if (companion && wanted.allows(companion->version)) companions.push_back(std::move(*companion));
+    }
+    return companions;
+}
+
+std::vector<Version> Search::pythons_for(const Builds& builds) const {
+    std::vector<Version> pythons = builds.front()->pythons;
+    std::erase_if(pythons, [&](const Version& it) { return !request_.python.allows(it); });
+    for (const FrameworkRelease* build : builds) {
+        std::erase_if(pythons, [&](const Version& it) { return !contains(build->pythons, it); });
+        for (const Companion& companion : companions_of(*build)) {
+            std::erase_if(pythons, [&](const Version& it) {
+                return !companion.pythons.empty() && !contains(companion.pythons, it);
+            });
+        }
+    }
+    return pythons;
+}
+
+bool Search::complete(Builds& chosen, const std::vector<Builds>& choices) const {
+    if (chosen.size() == choices.size()) return true;
+    for (const FrameworkRelease* build : choices[chosen.size()]) {
+        if (!std::ranges::all_of(chosen, [&](const auto* it) { return share_libraries(*it, *build); }))
+            continue;
+        chosen.push_back(build);
+        if (!pythons_for(chosen).empty() && complete(chosen, choices)) return true;
+        chosen.pop_back();
+    }
+    return false;
+}
+
+std::optional<plan::Selection> Search::best(const Filter& wanted) const {
+    std::vector<Builds> choices =
+        collect(request_.frameworks, [&](const Requirement& it) { return fitting(it); });
+    for (Builds& builds : choices)
+        std::erase_if(builds, [&](const FrameworkRelease* it) { return wanted && !wanted(*it); });
+    plan::Selection selection;
+    if (!complete(selection.releases, choices)) return std::nullopt;
+
+    selection.python = std::ranges::min(pythons_for(selection.releases), {}, [&](const Version& it) {
+        const bool is_current = !at_hand_.empty() && it == at_hand_.front();
+        return std::tuple(!is_current, -it.major, !contains(at_hand_, it),
+                          std::abs(it.minor - favoured_python_minor));
+    });
+    for (const FrameworkRelease* build : selection.releases)
+        append(selection.companions, companions_of(*build));
+    return selection;
+}
+
+}  // namespace whygpu

@@ -1,0 +1,157 @@
+#include "apply/carry_out.hpp"
+
+#include <algorithm>
+
+#include "apply/undo.hpp"
+#include "plan/territory.hpp"
+#include "python/hook.hpp"
+#include "util/lists.hpp"
+#include "util/path.hpp"
+
+namespace whygpu {
+namespace {
+
+using Kind = Change::Kind;
+
+class Worker {
+public:
+    explicit Worker(const Workplace& place) : place_(place), journal_(place.journal) {}
+
+    Result<void> operator()(const action::SetAside& aside) const {
+        if (!os::entry_at(on_disk(aside.path))) return {};
+        return journal_.add({Kind::aside, aside.path}).and_then([&] {
+            return explained(os::move(on_disk(aside.path), journal_.kept_file()), "set aside", aside.path);
+        });
+    }
+
+    Result<void> operator()(const action::Link& links) const {
+        if (auto made = make_folders(links.folder); !made) return made;
+        FreshLook look(place_);
+        for (const std::string& target : links.targets) {
+            const std::string link = path::join(links.folder, path::name(target));
+            if (look.files().elf(target).or_empty().soname != path::name(target))
+                return failure(target + " is no longer the library of that name");
+            if (os::entry_at(on_disk(link))) return failure(link + " has appeared since the plan was made");
+            auto made = journal_.add({Kind::link, link, target}).and_then([&] {
+                return explained(os::make_link(target, on_disk(link)), "link", link);
+            });
+            if (!made) return made;
+        }
+        return {};
+    }
+
+    Result<void> operator()(const action::Hook& hook) const {
+        FreshLook look(place_);
+        const std::string prefix = look.files().real(place_.environment.prefix);
+        std::vector<VariableEdit> edits = read_hook(look.files(), prefix);
+        for (const VariableEdit& edit : hook.edits) add_once(edits, edit);
+        for (const HookSite& site : hook_sites(look.files(), prefix)) {
+            auto written =
+                write(site.on_deactivation, deactivation_script(site, edits))
+                    .and_then([&] { return add_calls(site); })
+                    .and_then([&] { return write(site.on_activation, activation_script(site, edits)); });
+            if (!written) return written;
+        }
+        return {};
+    }
+
+    Result<void> operator()(action::Install install) const {
+        const bool is_conda = install.manager == action::Install::Manager::conda;
+        if (is_conda && !os::entry_at(on_disk(install.place)))
+            return journal_.add({Kind::prefix, install.place}).and_then([&] { return place_.run(install); });
+
+        // An earlier step may have made the prefix, and creating it again would wipe it.
+        for (Strings& words : install.programs) std::ranges::replace(words, "create", "install");
+        const Kind manager = is_conda ? Kind::conda : Kind::pip;
+        const std::string entries =
+            is_conda ? "" : join(FreshLook(place_).files().list(install.place, "*").or_empty(), "/");
+        if (auto noted =
+                journal_.add({manager, install.place, entries, place_.packages(manager, install.place)});
+            !noted)
+            return noted;
+        return place_.run(install).and_then([&] { return close_package_change(); });
+    }
+
+    Result<void> operator()(const action::ConnectAfterwards& /*later*/) const { return {}; }
+
+    /// Also for a run that died while a package manager was at work.
+    Result<void> close_package_change() const {
+        if (journal_.changes().empty()) return {};
+        const Change& last = journal_.changes().back();
+        if (last.kind != Kind::pip && last.kind != Kind::conda) return {};
+        return journal_.add({Kind::packages, last.path, {}, place_.packages(last.kind, last.path)});
+    }
+
+private:
+    std::string on_disk(const std::string& path) const { return place_.root + path; }
+
+    Result<void> make_folders(const std::string& folder) const {
+        if (os::entry_at(on_disk(folder))) return {};
+        return make_folders(path::parent(folder))
+            .and_then([&] { return journal_.add({Kind::folder, folder}); })
+            .and_then([&] { return explained(os::make_folder(on_disk(folder)), "make", folder); });
+    }
+
+    Result<void> add_calls(const HookSite& site) const {
+        if (site.caller.empty()) return {};
+        const auto script = os::read_file(on_disk(site.caller), LiveFiles::max_text_size);
+        if (!script) return failure("cannot read " + site.caller + ": " + script.error().message());
+        return write(site.caller, with_hook_calls(site, *script));
+    }
+
+    Result<void> write(const std::string& file, const std::string& text) const {
+        if (os::read_file(on_disk(file), text.size()) == text) return {};
+        const auto old = os::entry_at(on_disk(file));
+        return make_folders(path::parent(file))
+            .and_then([&] { return journal_.add({old ? Kind::rewrite : Kind::file, file, text}); })
+            .and_then([&] { return explained(old ? keep(file) : os::Io<void>(), "keep", file); })
+            .and_then([&] {
+                return explained(place_.put(file, text, old ? std::optional(old->mode) : std::nullopt),
+                                 "write", file);
+            });
+    }
+
+    /// A second name keeps the very file, and never leaves its place empty. Not every file system has them.
+    os::Io<void> keep(const std::string& file) const {
+        const auto linked = os::make_hard_link(on_disk(file), journal_.kept_file());
+        const bool has_no_links = !linked && (linked.error() == std::errc::operation_not_permitted ||
+                                              linked.error() == std::errc::operation_not_supported);
+        return has_no_links ? os::move(on_disk(file), journal_.kept_file()) : linked;
+    }
+
+    const Workplace& place_;
+    Journal& journal_;
+};
+
+Result<void> take_all(const Workplace& place, const Steps& steps) {
+    for (const Step& step : steps) {
+        FreshLook look(place);
+        if (!step.action || !plan::Territory(look.setting()).allows(step))
+            return failure("this is no longer whygpu's to do: " + step.command);
+        if (auto taken = std::visit(Worker(place), *step.action); !taken) return taken;
+    }
+    return {};
+}
+
+}  // namespace
+
+Result<void> carry_out(const Workplace& place, const Steps& steps) {
+    if (auto closed = Worker(place).close_package_change(); !closed) return closed;
+    const std::size_t earlier = place.journal.changes().size();
+    const auto taken = take_all(place, steps).and_then([&] {
+        return place.journal.changes().size() > earlier ? place.journal.add({Kind::done}) : Result<void>();
+    });
+    if (taken) return {};
+    if (place.journal.changes().size() == earlier) return failure(taken.error() + "; nothing was changed");
+
+    place.progress({"repair.taking_back", {{"reason", taken.error()}}});
+    const auto undone = undo(place, earlier, true);
+    if (undone) {
+        for (const Message& remark : *undone) place.progress(remark);
+        return failure(taken.error() + "; what had been done was taken back");
+    }
+    return failure(taken.error() + "; taking it back failed too (" + undone.error() +
+                   "). Nothing is lost: whygpu fix --undo goes on from there");
+}
+
+}  // namespace whygpu

@@ -1,0 +1,136 @@
+#include "apply/journal.hpp"
+
+#include <tuple>
+
+#include "util/path.hpp"
+
+namespace whygpu {
+namespace {
+
+std::string folder_of(const std::string& root, const std::string& home) {
+    return root + path::join(home, ".whygpu");
+}
+
+struct Contents {
+    std::vector<Change> changes;
+    std::vector<std::size_t> ends{0};
+};
+
+Result<Contents> read_contents(const std::string& file, const std::string& home) {
+    const auto unreadable = [&](const std::string& why) {
+        return failure("cannot read " + file + ": " + why);
+    };
+    const auto text = os::read_file(file, max_journal_size);
+    if (!text && text.error() == std::errc::no_such_file_or_directory) return Contents{};
+    if (!text) return unreadable(text.error().message());
+
+    // A last line with no end was being written when its run died, so what it announces was never begun.
+    Strings lines = split(*text, "\n");
+    lines.pop_back();
+    if (lines.empty()) return Contents{};
+    if (const auto known = check_journal_heading(lines.front()); !known) return unreadable(known.error());
+    Contents contents;
+    std::size_t end = lines.front().size() + 1;
+    for (std::size_t i = 1; i < lines.size(); ++i) {
+        auto change = decode_change(lines[i], home);
+        if (!change) return unreadable(change.error() + " at line " + std::to_string(i + 1));
+        contents.changes.push_back(std::move(*change));
+        contents.ends.push_back(end += lines[i].size() + 1);
+    }
+    return contents;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Journal>> Journal::open(const std::string& root, const std::string& home) {
+    constexpr int max_tries = 5;
+    const std::string folder = folder_of(root, home);
+    std::error_code error;
+    // A run that is just ending may take the folder away under us.
+    for (int tries = 0; tries < max_tries; ++tries) {
+        const auto made = os::make_folder(folder);
+        if (!made && made.error() != std::errc::file_exists) {
+            error = made.error();
+            break;
+        }
+        if (const auto entry = os::entry_at(folder); entry && !entry->is_folder)
+            return failure(folder + " is not a folder");
+        auto lock = os::lock(folder + "/lock");
+        if (lock) {
+            auto journal = std::make_unique<Journal>(folder, home, std::move(*lock));
+            return journal->load().map([&] { return std::move(journal); });
+        }
+        error = lock.error();
+        if (error == std::errc::resource_unavailable_try_again)
+            return failure("another whygpu fix, or a package manager that it started, is at work in " + home);
+        if (error != std::errc::no_such_file_or_directory) break;
+    }
+    std::ignore = os::remove_empty_folder(folder);
+    return failure("cannot keep a journal in " + folder + ": " + error.message() + "; nothing was changed");
+}
+
+Result<std::vector<Change>> Journal::read(const std::string& root, const std::string& home) {
+    return read_contents(folder_of(root, home) + "/journal", home).map([](Contents it) {
+        return std::move(it.changes);
+    });
+}
+
+bool Journal::exists(const std::string& root, const std::string& home) {
+    return os::entry_at(folder_of(root, home)).has_value();
+}
+
+Journal::Journal(std::string folder, std::string home, os::Descriptor lock)
+    : folder_(std::move(folder)), home_(std::move(home)), lock_(std::move(lock)) {}
+
+Journal::~Journal() {
+    std::ignore = os::remove_file(scratch_file());
+    if (!is_loaded_ || !changes_.empty()) return;
+    // NFS keeps a file that is open, and with it the folder.
+    log_ = {};
+    for (const char* name : {"/journal", "/lock"}) std::ignore = os::remove_file(folder_ + name);
+    lock_ = os::Descriptor();
+    std::ignore = os::remove_empty_folder(folder_);
+}
+
+Result<void> Journal::load() {
+    const std::string file = folder_ + "/journal";
+    auto contents = read_contents(file, home_);
+    if (!contents) return failure(contents.error());
+    changes_ = std::move(contents->changes);
+    ends_ = std::move(contents->ends);
+    written_ = os::entry_at(file).value_or(os::Entry{}).changed;
+    is_loaded_ = true;
+
+    auto log = os::Log::open(file);
+    if (!log) return failure("cannot write " + file + ": " + log.error().message());
+    log_ = std::move(*log);
+    return {};
+}
+
+Result<void> Journal::add(Change change) {
+    const std::string text =
+        (changes_.empty() ? journal_heading() + "\n" : "") + encode_change(change, home_) + "\n";
+    if (const auto added = log_.cut_to(ends_.back()).and_then([&] { return log_.append(text); }); !added) {
+        std::ignore = log_.cut_to(ends_.back());
+        return failure("cannot write the journal in " + folder_ + ": " + added.error().message());
+    }
+    changes_.push_back(std::move(change));
+    ends_.push_back(ends_.back() + text.size());
+    written_ = os::entry_at(folder_ + "/journal").value_or(os::Entry{}).changed;
+    return {};
+}
+
+Result<void> Journal::drop_last() {
+    const std::size_t left = changes_.size() - (changes_.back().kind == Change::Kind::packages ? 2 : 1);
+    if (const auto cut = log_.cut_to(ends_.at(left)); !cut)
+        return failure("cannot write the journal in " + folder_ + ": " + cut.error().message());
+    changes_.resize(left);
+    ends_.resize(left + 1);
+    return {};
+}
+
+std::string Journal::kept_file() const {
+    return folder_ + "/" + std::to_string(changes_.size()) + "-" + path::name(changes_.back().path);
+}
+
+}  // namespace whygpu

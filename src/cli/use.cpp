@@ -1,0 +1,72 @@
+#include <unistd.h>
+
+#include "cli/common.hpp"
+#include "os/file.hpp"
+#include "os/terminal.hpp"
+#include "repair/switch_warnings.hpp"
+#include "report/catalogue.hpp"
+#include "report/json.hpp"
+#include "report/use_text.hpp"
+#include "util/path.hpp"
+
+namespace whygpu::cli {
+namespace {
+
+/// The shell that started us, which need not be the login shell.
+Shell shell_for(const Options& options, const Variables& variables) {
+    constexpr std::size_t max_name = 64;
+    const std::string parent(
+        trim(os::read_file("/proc/" + std::to_string(::getppid()) + "/comm", max_name).value_or("")));
+    const auto login = variables.find("SHELL");
+    const bool knows_parent = parent.ends_with("sh") || login == variables.end();
+    const std::string name = options.shell.value_or(knows_parent ? parent : path::name(login->second));
+    return name == "fish" ? Shell::fish : Shell::posix;
+}
+
+Outcome switch_outcome(const Options& options, const InstalledCuda* cuda, const Variables& before,
+                       const Variables& after, const Messages& warnings) {
+    const plan::VariableChanges changes = plan::changes_between(before, after);
+    const Shell shell = shell_for(options, before);
+    const std::string code = switch_code(shell, changes);
+    if (options.json) return {switch_json(cuda, changes, code, warnings)};
+    for (const Message& warning : warnings) tell(warning);
+    if (os::output_is_terminal()) tell(shell == Shell::fish ? "use.needs_source" : "use.needs_eval");
+    return {code};
+}
+
+}  // namespace
+
+Result<Outcome> run_use(const Options& options) {
+    const Variables variables = own_variables();
+    if (options.toolkit == "off")
+        return switch_outcome(options, nullptr, variables, plan::switched_off(variables), {});
+
+    // The kernel module's version is enough here, and a switch should be instant.
+    ProbeOptions probe = options.probe;
+    probe.no_driver_calls = true;
+    const auto session = open_target(options.target, probe);
+    if (!session) return failure(session.error());
+    Machine& machine = (*session)->machine();
+    const Launch& launch = machine.snapshot().launches.front();
+    const auto environment = read_environment(machine.files(), launch);
+    ToolkitFinder finder(machine.files(), launch, environment ? &*environment : nullptr);
+    const bool is_folder = options.toolkit && has_text(*options.toolkit, "/");
+    const std::string wanted =
+        is_folder ? path::join(launch.folder, *options.toolkit) : options.toolkit.value_or("");
+    if (is_folder) finder.also_look_in(wanted);
+    const Inventory inventory = Inventory::of(machine.files(), finder);
+    if (!options.toolkit) {
+        return Outcome{options.json ? toolkits_json(inventory, launch.variables)
+                                    : toolkits_text(inventory, launch, shell_for(options, variables),
+                                                    style_for(options))};
+    }
+
+    if (!(*session)->live()) return failure("a snapshot's toolkits can be listed, but not switched to");
+    const auto cuda = plan::choose_toolkit(machine.files(), inventory, wanted);
+    if (!cuda) return failure(cuda.error());
+    const Variables switched = plan::switched_to(machine.files(), inventory, *cuda, variables);
+    return switch_outcome(options, &*cuda, variables, switched,
+                          switch_warnings(machine, launch, *cuda, switched));
+}
+
+}  // namespace whygpu::cli

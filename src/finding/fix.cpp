@@ -1,0 +1,23 @@
+#include "finding/fix.hpp"
+
+#include <algorithm>
+
+#include "util/lists.hpp"
+
+namespace whygpu {
+
+Step::Step(const char* pasted) : command(pasted) {}
+
+Step::Step(std::string pasted) : command(std::move(pasted)) {}
+
+Step::Step(std::string pasted, Action same) : command(std::move(pasted)), action(std::move(same)) {}
+
+Strings Fix::commands() const {
+    return collect(steps, &Step::command);
+}
+
+bool Fix::installs() const {
+    return std::ranges::any_of(steps, [](const Step& it) { return it.as<action::Install>() != nullptr; });
+}
+
+}  // namespace whygpu

@@ -1,0 +1,90 @@
+#include "knowledge/table_rules.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "util/lists.hpp"
+
+namespace whygpu {
+namespace {
+
+constexpr std::string_view build_columns = "versions pythons glibc cuda cudnn lowest";
+constexpr std::string_view optional_build_columns = "highest oldest_cuda wheels";
+
+constexpr auto all_rules = std::to_array<TableRules>({
+    {"cuda", "cuda.toml", "cuda", "cuda", "cuda driver lowest highest", "gcc"},
+    {"driver_floors", "cuda.toml", "cuda", "cuda", "cuda driver"},
+    {"dropped_gpus", "cuda.toml", "below", "below", "below last_driver"},
+    {"cudnn_ceilings", "cuda.toml", "below", "below", "below cudnn"},
+    {"runtimes", "cuda.toml", "manager", "", "manager cuda cudnn"},
+    {"sonames", "cuda.toml", "from", "from", "from cudart cublas cufft curand cusolver cusparse cupti",
+     "cublasLt nvJitLink"},
+    {"libraries", "cuda.toml", "stem", "", "stem", "wheel conda"},
+    {"cudnn_parts", "cuda.toml", "cudnn", "cudnn", "cudnn opened_by_main", "opened_by_first_part"},
+    {"errors", "cuda.toml", "code", "", "code name"},
+    {"gpus", "gpus.toml", "models", "", "capability models"},
+    {"tensorflow", "releases.toml", "versions cuda", "", build_columns, optional_build_columns},
+    {"jax", "releases.toml", "versions cuda", "", build_columns, optional_build_columns},
+    {"torch", "releases.toml", "versions", "", "versions pythons glibc pypi cudnn", "others"},
+    {"torch_variants", "releases.toml", "name first", "", "name first cuda lowest highest", "cudnn glibc"},
+    {"companions", "releases.toml", "name version", "", "name version first", "last pythons"},
+    {"ceilings", "releases.toml", "framework requirement", "", "framework requirement first last"},
+});
+
+bool holds_versions(const std::string& column) {
+    static const Strings columns = words(
+        "below capability cuda cudnn driver first from gcc glibc highest last last_driver lowest oldest_cuda "
+        "pythons version versions");
+    return contains(columns, column);
+}
+
+std::optional<std::string> fault_in_cell(const std::string& column, const std::string& text) {
+    const auto is_version = [](const std::string& word) {
+        return Version::parse(word).value_or(Version{}).text == word;
+    };
+    if (holds_versions(column) && !std::ranges::all_of(words(text), is_version))
+        return column + " must be dotted numbers, not \"" + text + "\"";
+    if (column == "checked" && !glob_matches("2[0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]", text))
+        return "checked must be a date such as 2026-12-25";
+    if (column == "wheels" && text != "pinned" && text != "ranged") return "wheels must be pinned or ranged";
+    return std::nullopt;
+}
+
+std::optional<std::string> broken_reference(const Row& row, const TableRules& rules) {
+    const auto cuda = row.optional_version("cuda");
+    const auto cuda_of = [](const Row& it) { return it.version("cuda"); };
+    if (cuda && rules.file == "releases.toml" && !contains(table("cuda"), *cuda, cuda_of))
+        return "CUDA " + cuda->text + " needs a row in the table cuda";
+    for (const std::string& variant : words(row.text("pypi") + " " + row.text("others"))) {
+        if (!contains(table("torch_variants"), variant, [](const Row& it) { return it.text("name"); }))
+            return variant + " needs a row in the table torch_variants";
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::span<const TableRules> table_rules() {
+    return all_rules;
+}
+
+const TableRules* rules_of(std::string_view name) {
+    return first_where(all_rules, [&](const TableRules& it) { return it.name == name; });
+}
+
+std::optional<std::string> fault_in(const Row& row, const TableRules& rules) {
+    Strings columns = words(rules.required);
+    append(columns, {"source", "checked"});
+    for (const std::string& column : columns) {
+        if (trim(row.text(column)).empty()) return "a row of " + std::string(rules.name) + " needs " + column;
+    }
+    append(columns, words(rules.optional));
+    for (const auto& [column, text] : row.cells) {
+        if (!contains(columns, column))
+            return std::string(rules.name) + " has no column " + column + "; it has " + join(columns, ", ");
+        if (auto fault = fault_in_cell(column, text)) return fault;
+    }
+    return broken_reference(row, rules);
+}
+
+}  // namespace whygpu

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "os/descriptor.hpp"
+#include "os/file.hpp"
+
+/// Changes to the file system. None follows a link at the end of its path.
+namespace whygpu::os {
+
+struct Entry {
+    bool is_folder;
+    mode_t mode;
+    uid_t owner;
+    std::chrono::nanoseconds changed;  ///< When it last was written, renamed or linked.
+};
+
+/// Nothing when there is no such entry, or it cannot be seen.
+std::optional<Entry> entry_at(const std::string& path);
+
+Io<void> make_folder(const std::string& path);
+Io<void> make_link(const std::string& target, const std::string& path);
+Io<void> make_hard_link(const std::string& existing, const std::string& path);
+/// Replaces whatever is at `to`.
+Io<void> move(const std::string& from, const std::string& to);
+
+/// Writes and syncs a file that does not exist yet. Without a mode, the umask decides.
+Io<void> write_new_file(const std::string& path, std::string_view data, std::optional<mode_t> mode);
+
+/// What is not there is no failure.
+Io<void> remove_file(const std::string& path);
+Io<void> remove_empty_folder(const std::string& path);
+Io<void> remove_tree(const std::string& path);
+/// Removes the folders in and at this path that hold no file, as far as it can.
+void prune(const std::string& path);
+
+/// A file that grows and shrinks at its end, and is on the disk after each step.
+class Log {
+public:
+    Log() = default;
+    static Io<Log> open(const std::string& path);
+
+    Io<void> append(std::string_view data) const;
+    /// Needs no free space.
+    Io<void> cut_to(std::size_t size) const;
+
+private:
+    explicit Log(Descriptor fd) : fd_(std::move(fd)) {}
+
+    Descriptor fd_;
+};
+
+/// Locks a file, made if need be, until the descriptor and all copies of it are closed. Fails with
+/// `resource_unavailable_try_again` if another process has it, and `no_such_file_or_directory` if that
+/// process has just removed it.
+Io<Descriptor> lock(const std::string& path);
+
+/// Lets programs that are started from now on inherit the descriptor.
+bool pass_on(const Descriptor& fd);
+
+}  // namespace whygpu::os

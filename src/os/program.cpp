@@ -1,0 +1,107 @@
+#include "os/program.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <tuple>
+
+#include "os/file.hpp"
+#include "util/lists.hpp"
+
+namespace whygpu::os {
+namespace {
+
+using End = Child::Outcome::End;
+
+constexpr int could_not_start = 127;
+
+std::vector<char*> pointers_to(Strings& strings) {
+    std::vector<char*> pointers;
+    for (std::string& it : strings) pointers.push_back(it.data());
+    pointers.push_back(nullptr);
+    return pointers;
+}
+
+[[noreturn]] void become(const Program& program, int output, const std::function<void()>& last_of_all) {
+    Strings arguments = program.arguments;
+    Strings variables = collect(program.variables, [](const auto& it) { return it.first + "=" + it.second; });
+    ::dup2(::open("/dev/null", O_RDONLY), STDIN_FILENO);
+    ::dup2(output, STDOUT_FILENO);
+    ::dup2(output, STDERR_FILENO);
+    for (const int number : {SIGINT, SIGXFSZ}) std::signal(number, SIG_DFL);
+    if (!program.prepare || program.prepare()) {
+        last_of_all();
+        ::execve(arguments.front().c_str(), pointers_to(arguments).data(), pointers_to(variables).data());
+    }
+    std::ignore = write_all(STDERR_FILENO, arguments.front() + ": " + last_error().message() + "\n");
+    ::_exit(could_not_start);
+}
+
+/// False once the pipe has no more to give.
+bool read_some(int pipe, int wait_ms, std::string& output) {
+    pollfd readable{pipe, POLLIN, 0};
+    std::array<char, 4096> buffer{};
+    if (::poll(&readable, 1, wait_ms) <= 0) return false;
+    const ssize_t count = ::read(pipe, buffer.data(), buffer.size());
+    if (count <= 0) {
+        ::poll(nullptr, 0, wait_ms > 0 ? 1 : 0);
+        return false;
+    }
+    output.append(buffer.data(), static_cast<std::size_t>(count));
+    if (output.size() > 2 * max_captured) output.erase(0, output.size() - max_captured);
+    return true;
+}
+
+}  // namespace
+
+Result<void> run_aloud(const Program& program) {
+    const auto on_interrupt = std::signal(SIGINT, SIG_IGN);
+    const pid_t pid = ::fork();
+    if (pid == 0) become(program, STDERR_FILENO, [] {});
+    int status = 0;
+    const bool has_run = pid > 0 && TEMP_FAILURE_RETRY(::waitpid(pid, &status, 0)) == pid;
+    std::signal(SIGINT, on_interrupt);
+    if (!has_run) return failure(last_error().message());
+    if (status != 0) return failure(describe_status(status));
+    return {};
+}
+
+Captured run_captured(const Program& program, Deadline deadline) {
+    constexpr int poll_ms = 50;
+    std::array<int, 2> ends{-1, -1};
+    const pid_t pid = ::pipe2(ends.data(), O_CLOEXEC) == 0 ? ::fork() : -1;
+    if (pid == 0) {
+        become(program, ends[1], [] {
+            const rlimit no_core{0, 0};
+            ::setrlimit(RLIMIT_CORE, &no_core);
+            ::setpgid(0, 0);
+            ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+        });
+    }
+    Captured captured{End::not_started, {}, last_error().message()};
+    const Descriptor pipe(ends[0]);
+    std::ignore = Descriptor(ends[1]);
+    if (pid < 0) return captured;
+
+    // What it starts may hold the pipe open, so its end is told by its status.
+    int status = 0;
+    bool has_ended = false;
+    while (!has_ended && std::chrono::steady_clock::now() < deadline) {
+        read_some(pipe.get(), poll_ms, captured.output);
+        has_ended = ::waitpid(pid, &status, WNOHANG) == pid;
+    }
+    ::kill(-pid, SIGKILL);
+    for (std::size_t left = max_captured >> 12U; left > 0 && read_some(pipe.get(), 0, captured.output);)
+        --left;
+    if (!has_ended) return {End::timed_out, std::move(captured.output)};
+    if (status != 0) return {End::crashed, std::move(captured.output), describe_status(status)};
+    return {End::finished, std::move(captured.output)};
+}
+
+}  // namespace whygpu::os

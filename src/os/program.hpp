@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "os/child.hpp"
+#include "util/result.hpp"
+#include "util/text.hpp"
+#include "util/variables.hpp"
+
+namespace whygpu::os {
+
+struct Program {
+    Strings arguments;  ///< The first is a path.
+    Variables variables;
+    /// Runs in the child, before the program does. False stops it.
+    std::function<bool()> prepare;
+};
+
+/// Runs to the end, with all output on standard error. Ctrl-C stops the program, and not us.
+Result<void> run_aloud(const Program& program);
+
+struct Captured {
+    Child::Outcome::End end;
+    std::string output;  ///< Both streams; the last `max_captured` bytes at least.
+    std::string ending;  ///< The signal or status, unless it finished well.
+};
+
+constexpr std::size_t max_captured = std::size_t{1} << 20U;
+
+/// At the deadline the program is killed, with all that it has started.
+Captured run_captured(const Program& program, Deadline deadline);
+
+}  // namespace whygpu::os

@@ -1,0 +1,159 @@
+#include "plan/managers.hpp"
+
+#include "knowledge/releases.hpp"
+#include "plan/commands.hpp"
+#include "python/discovery.hpp"
+#include "util/lists.hpp"
+#include "util/path.hpp"
+
+namespace whygpu::command {
+namespace {
+
+using Manager = action::Install::Manager;
+
+/// PEP 668: the distribution has told pip to keep out.
+bool is_externally_managed(const Setting& setting) {
+    return !setting.environment->is_virtual() &&
+           setting.files.exists(setting.environment->stdlib + "/EXTERNALLY-MANAGED");
+}
+
+bool has_pip(const Setting& setting) {
+    return !package_copies(setting.files, setting.environment->search_path, "pip").empty();
+}
+
+bool uses_uv(const Setting& setting) {
+    return !has_pip(setting) && (setting.environment->kind == Environment::Kind::uv ||
+                                 !find_program(setting.files, setting.launch, "uv").empty());
+}
+
+/// pip's command, after whatever it takes to have a pip.
+std::vector<Strings> pip_programs(const Setting& setting, const Strings& options, const Strings& packages) {
+    const std::string& python = setting.environment->python;
+    Strings words = uses_uv(setting) ? Strings{"uv", "pip"} : Strings{python, "-m", "pip"};
+    append(words, options);
+    if (uses_uv(setting)) append(words, {"--python", python});
+    append(words, packages);
+    if (has_pip(setting) || uses_uv(setting)) return {words};
+    return {{python, "-m", "ensurepip"}, words};
+}
+
+Step step_of(action::Install install) {
+    std::string pasted = join(collect(install.programs, line), " && ");
+    return {std::move(pasted), std::move(install)};
+}
+
+/// The requirement that brings the installed build again, with the index that has it.
+Strings same_build(const FrameworkSubject& subject, const std::string& extra) {
+    const Installation& it = subject.installed();
+    if (it.owners.empty()) return {subject.framework.model->name};
+    const Distribution& wheel = it.owners.front();
+    Strings arguments{wheel.name + extra + "==" + wheel.version};
+    if (subject.framework.is("torch") && has_text(wheel.version, "+"))
+        append(arguments, {"--index-url", pytorch_index(after(wheel.version, "+"))});
+    return arguments;
+}
+
+Fix in_new_venv(const FrameworkSubject& subject) {
+    const std::string venv = new_in_home(subject, subject.framework.model->name + std::string("-venv"));
+    Strings install{venv + "/bin/python", "-m", "pip", "install"};
+    append(install, same_build(subject, subject.framework.is("tensorflow") ? "[and-cuda]" : ""));
+    return {"fix.in_new_venv", {line({subject.python().python, "-m", "venv", venv}), line(install)}};
+}
+
+}  // namespace
+
+Step pip(const Setting& setting, const std::string& site, const std::string& verb, const Strings& arguments) {
+    Strings options{verb};
+    if (!uses_uv(setting) && verb == "uninstall") options.emplace_back("-y");
+    if (!uses_uv(setting) && verb == "install" && site == setting.environment->user_site)
+        options.emplace_back("--user");
+    if (is_externally_managed(setting)) options.emplace_back("--break-system-packages");
+    return step_of({Manager::pip, setting.files.real(site), pip_programs(setting, options, arguments)});
+}
+
+Step pip(const FrameworkSubject& subject, const std::string& verb, const Strings& arguments) {
+    return pip(subject, subject.installed().site(), verb, arguments);
+}
+
+Step once_in_reach(const FrameworkSubject& subject, const Strings& packages, const Step& step) {
+    const Strings options = uses_uv(subject) ? Strings{"install", "--dry-run"}
+                                             : Strings{"download", "-d", in_home(subject, ".cache/wheels")};
+    action::Install install = *step.as<action::Install>();
+    std::vector<Strings> programs = pip_programs(subject, options, packages);
+    for (Strings& program : install.programs) add_once(programs, std::move(program));
+    install.programs = std::move(programs);
+    return step_of(std::move(install));
+}
+
+Step with_variable(const std::string& setting, const Step& step) {
+    action::Install install = *step.as<action::Install>();
+    for (Strings& program : install.programs) program.insert(program.begin(), {"env", setting});
+    return step_of(std::move(install));
+}
+
+std::optional<std::string> conda_program(const Setting& setting) {
+    for (const char* name : {"mamba", "conda", "micromamba"}) {
+        if (!find_program(setting.files, setting.launch, name).empty()) return name;
+    }
+    Strings candidates{setting.launch.variable_or_empty("MAMBA_EXE"),
+                       setting.launch.variable_or_empty("CONDA_EXE")};
+    if (setting.environment != nullptr) {
+        const std::string& prefix = setting.environment->base_prefix;
+        candidates.push_back(prefix + "/bin/conda");
+        candidates.push_back(path::parent(path::parent(prefix)) + "/bin/conda");
+    }
+    // In Jupyter or a batch job, none is on PATH.
+    for (const std::string& root : conda_roots(setting.files, setting.launch))
+        append(candidates, {root + "/bin/conda", root + "/bin/micromamba"});
+    candidates.push_back(in_home(setting, ".local/bin/micromamba"));
+    const std::string* found = first_where(candidates, [&](const std::string& it) {
+        return setting.files.is_file(it) && setting.files.access(it).or_empty().execute;
+    });
+    return found != nullptr ? std::optional(*found) : std::nullopt;
+}
+
+Step conda(const Setting& setting, const std::string& verb, const std::string& prefix,
+           const Strings& arguments) {
+    Strings words{conda_program(setting).value_or("conda"), verb, "-y", "-p", prefix};
+    if (verb == "create") words.emplace_back("--override-channels");
+    if (verb != "remove") append(words, {"-c", "conda-forge"});
+    append(words, arguments);
+    return step_of({Manager::conda, setting.files.real(prefix), {words}});
+}
+
+bool may_install(const FrameworkSubject& subject) {
+    const std::string site = leave_pythonpath(subject) ? subject.python().prefix : subject.installed().site();
+    const auto& access = subject.files.access(site);
+    return (!access.present() || access->write) &&
+           (site == subject.python().user_site || !is_externally_managed(subject));
+}
+
+Fix for_owner(const FrameworkSubject& subject, Fix fix) {
+    const bool is_barred = !may_install(subject);
+    if (is_barred && is_externally_managed(subject)) {
+        fix = in_new_venv(subject);
+    } else if (is_barred) {
+        fix.summary = {"fix.by_owner", {{"fix", fix.summary}}};
+        fix.needs_root = true;
+    }
+    if (const auto leave = leave_pythonpath(subject)) fix.steps.insert(fix.steps.begin(), *leave);
+    return fix;
+}
+
+Step reinstallation(const FrameworkSubject& subject) {
+    const Installation& it = subject.installed();
+    Strings arguments{"--force-reinstall"};
+    if (!it.conda.empty()) {
+        append(arguments, collect(it.conda, &CondaPackage::spec));
+        return conda(subject, "install", subject.python().base_prefix, arguments);
+    }
+    arguments.emplace_back("--no-deps");
+    append(arguments, same_build(subject, ""));
+    return pip(subject, "install", arguments);
+}
+
+Fix reinstall_framework(const FrameworkSubject& subject) {
+    return for_owner(subject, {"fix.reinstall", {reinstallation(subject)}});
+}
+
+}  // namespace whygpu::command

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "finding/fix.hpp"
+#include "stack/subject.hpp"
+
+/// Steps that run an environment's own package manager.
+namespace whygpu::command {
+
+/// `python -m pip`, or `uv pip` in an environment that has no pip. `verb` is install or uninstall.
+Step pip(const Setting& setting, const std::string& site, const std::string& verb, const Strings& arguments);
+Step pip(const FrameworkSubject& subject, const std::string& verb, const Strings& arguments);
+
+/// Makes a step wait until pip has shown that these packages are within reach.
+Step once_in_reach(const FrameworkSubject& subject, const Strings& packages, const Step& step);
+
+/// Runs a step with NAME=VALUE set.
+Step with_variable(const std::string& setting, const Step& step);
+
+/// The user's conda, mamba or micromamba, if there is one.
+std::optional<std::string> conda_program(const Setting& setting);
+/// `verb` is install, create or remove.
+Step conda(const Setting& setting, const std::string& verb, const std::string& prefix,
+           const Strings& arguments);
+
+/// Whether this user can install and remove packages where the framework is.
+bool may_install(const FrameworkSubject& subject);
+/// Completes a fix that installs packages. It goes to the environment's owner if that is someone else, and
+/// into a venv if it is the distribution. PYTHONPATH is kept from hiding what it installs.
+Fix for_owner(const FrameworkSubject& subject, Fix fix);
+
+/// Installs the same build of the framework again.
+Step reinstallation(const FrameworkSubject& subject);
+Fix reinstall_framework(const FrameworkSubject& subject);
+
+}  // namespace whygpu::command

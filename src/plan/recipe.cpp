@@ -1,0 +1,149 @@
+#include "plan/recipe.hpp"
+
+#include <algorithm>
+
+#include "plan/commands.hpp"
+#include "plan/managers.hpp"
+#include "plan/runtime.hpp"
+#include "util/lists.hpp"
+
+namespace whygpu::plan {
+namespace {
+
+using Wheels = FrameworkRelease::Wheels;
+
+/// How the libraries that pip does not bring with the frameworks get there.
+struct Runtime {
+    Strings conda_packages;  ///< For the environment itself.
+    Strings wheels;
+    Strings commands;
+    bool needs_connecting = false;
+};
+
+Runtime runtime_for(const Subject& subject, const Selection& selection, Installer installer,
+                    const std::string& folder) {
+    const auto* bare =
+        first_where(selection.releases, [](const auto* it) { return it->wheels == Wheels::none; });
+    if (bare == nullptr) {
+        // These two leave some of their own wheels out of their run path.
+        const auto forgets = [](const FrameworkRelease* it) {
+            return it->framework == "tensorflow" && it->version.major == 2 &&
+                   (it->version.minor == 16 || it->version.minor == 21);
+        };
+        return {.needs_connecting = std::ranges::any_of(selection.releases, forgets)};
+    }
+    const RuntimeNeed all = RuntimeNeed::of(**bare);
+    const RuntimeNeed rest = all.without(installed_copies(subject, all));
+    const Strings packages = conda_packages_for(subject.hardware, all);
+    // Another framework pins the wheels its own way.
+    const Strings wheels = selection.releases.size() == 1 ? wheels_for(subject.hardware, rest) : Strings{};
+
+    Runtime runtime{.needs_connecting = true};
+    if (rest.libraries.empty()) return runtime;
+    if (installer == Installer::conda && !packages.empty()) {
+        runtime = {.conda_packages = packages, .needs_connecting = !searches_conda_lib(**bare)};
+    } else if (!wheels.empty()) {
+        runtime.wheels = wheels;
+    } else if (!packages.empty() && command::conda_program(subject)) {
+        runtime.commands = {
+            command::conda(subject, "create", folder + "-cuda-" + all.cuda.text, packages).command};
+    } else {
+        runtime.commands = unpack_runtime(subject, rest).commands();
+    }
+    return runtime;
+}
+
+Strings creation(const Subject& subject, const Version& python, Installer installer, const Destination& where,
+                 const Strings& conda_packages) {
+    if (installer == Installer::uv)
+        return {command::line({"uv", "venv", "--python", python.text, where.folder})};
+    if (installer == Installer::conda) {
+        Strings packages{"python=" + python.text, "pip"};
+        append(packages, conda_packages);
+        return {command::conda(subject, "create", where.folder, packages).command};
+    }
+    Strings commands{command::line(python.major == 2 ? Strings{"virtualenv", "-p", where.python, where.folder}
+                                                     : Strings{where.python, "-m", "venv", where.folder})};
+    // The pip that these come with sees none of the wheels published since.
+    if (python < Version::of(3, 9))
+        commands.push_back(
+            command::line({where.folder + "/bin/python", "-m", "pip", "install", "--upgrade", "pip"}));
+    return commands;
+}
+
+/// One list for each index, since PyTorch's hides PyPI. Its own goes first, so that its pins hold.
+std::vector<Strings> requirements(const Hardware& hardware, const Selection& selection, Strings from_pypi) {
+    std::vector<Strings> lists;
+    Strings frameworks;
+    for (const FrameworkRelease* release : selection.releases) {
+        const auto companions =
+            release->framework == "torch" ? selection.companions : std::vector<Companion>{};
+        Strings arguments = pip_arguments(hardware, *release, release->version.text, companions);
+        if (release->index.empty()) {
+            for (std::string& argument : arguments) add_once(frameworks, std::move(argument));
+        } else {
+            lists.push_back(std::move(arguments));
+        }
+    }
+    append(frameworks, std::move(from_pypi));
+    if (!frameworks.empty()) lists.push_back(std::move(frameworks));
+    return lists;
+}
+
+}  // namespace
+
+bool uv_has_python(const Version& python) {
+    return python >= Version::of(3, 8);
+}
+
+Strings recipe(const Subject& subject, const Selection& selection, Installer installer,
+               const Destination& where) {
+    if (installer == Installer::uv && !uv_has_python(selection.python)) return {};
+    const std::string python = where.folder + "/bin/python";
+    const Runtime runtime = runtime_for(subject, selection, installer, where.folder);
+    Strings commands = creation(subject, selection.python, installer, where, runtime.conda_packages);
+    for (Strings& list : requirements(subject.hardware, selection, runtime.wheels)) {
+        Strings words = installer == Installer::uv ? Strings{"uv", "pip", "install", "--python", python}
+                                                   : Strings{python, "-m", "pip", "install"};
+        append(words, std::move(list));
+        commands.push_back(command::line(words));
+    }
+    append(commands, runtime.commands);
+    if (runtime.needs_connecting) {
+        Strings words = where.whygpu;
+        words.insert(words.begin() + 1, {"fix", "--apply", "--yes", "--offline", "--python", python});
+        commands.push_back(command::line(words));
+    }
+    return commands;
+}
+
+Strings pip_arguments(const Hardware& hardware, const FrameworkRelease& release, const std::string& version,
+                      const std::vector<Companion>& companions) {
+    Strings arguments{release.package() + "==" + version};
+    append(arguments, release.ceilings());
+    for (const Companion& it : companions) arguments.push_back(it.name + "==" + it.version.text + ".*");
+    for (const Gpu& gpu : hardware.to_serve()) {
+        // Left to itself, pip takes the newest cuDNN.
+        const auto dropped = gpu.capability ? first_cudnn_without(*gpu.capability) : std::nullopt;
+        if (dropped && release.wheels == Wheels::ranged)
+            add_once(arguments, "nvidia-cudnn-cu" + std::to_string(release.cuda.major) + "<" + dropped->text);
+    }
+    if (!release.index.empty()) append(arguments, {"--index-url", release.index});
+    return arguments;
+}
+
+std::vector<Fix> nvidia_tensorflow(const Setting& setting, const Version& capability) {
+    if (capability > Version::of(9, 0)) return {};
+    const std::string prefix = command::new_in_home(setting, "nvidia-tensorflow");
+    return {{"arch.nvidia_tensorflow",
+             {command::conda(setting, "create", prefix, {"python=3.8", "pip"}),
+              command::line({prefix + "/bin/python", "-m", "pip", "install", "--extra-index-url",
+                             "https://pypi.nvidia.com", "nvidia-tensorflow"})}}};
+}
+
+bool searches_conda_lib(const FrameworkRelease& release) {
+    // Up to 2.4 it has an RPATH, and so inherits that of conda's Python.
+    return release.version < Version::of(2, 5);
+}
+
+}  // namespace whygpu::plan

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "finding/fix.hpp"
+#include "knowledge/releases.hpp"
+#include "stack/subject.hpp"
+
+/// Commands that make a new environment, which disturbs none that exists.
+namespace whygpu::plan {
+
+enum class Installer { pip, uv, conda };
+
+/// Builds that go into one environment.
+struct Selection {
+    std::vector<const FrameworkRelease*> releases;
+    Version python;
+    std::vector<Companion> companions;
+};
+
+struct Destination {
+    std::string folder;
+    std::string python;  ///< The program that makes a venv.
+    Strings whygpu;      ///< How to run this tool, and the options that describe the machine.
+};
+
+bool uv_has_python(const Version& python);
+
+/// Empty when this installer cannot make it.
+Strings recipe(const Subject& subject, const Selection& selection, Installer installer,
+               const Destination& where);
+
+/// What to give `pip install` for one build, in this version: "2.4.4" or "2.4.*".
+Strings pip_arguments(const Hardware& hardware, const FrameworkRelease& release, const std::string& version,
+                      const std::vector<Companion>& companions);
+
+/// NVIDIA's own TensorFlow 1.15, for GPUs that came after the official one.
+std::vector<Fix> nvidia_tensorflow(const Setting& setting, const Version& capability);
+
+/// Whether the build, from PyPI, looks in a conda environment's lib.
+bool searches_conda_lib(const FrameworkRelease& release);
+
+}  // namespace whygpu::plan

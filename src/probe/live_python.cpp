@@ -1,0 +1,31 @@
+#include "probe/live_python.hpp"
+
+#include <unistd.h>
+
+#include "probe/process.hpp"
+#include "util/lists.hpp"
+
+namespace whygpu {
+
+Result<os::Captured> run_python(const LiveDriver::Settings& machine, const Launch& launch,
+                                const Environment& environment, const Strings& arguments,
+                                os::Deadline deadline) {
+    if (!machine.root.empty()) return failure("its Python belongs to another system");
+    const auto runner = safe_runner({}, environment.prefix, machine.owner);
+    if (!runner) return failure("root does not run its code");
+
+    os::Program program{{environment.python}, machine.variables.value_or(own_variables()), [&] {
+                            return become(*runner) &&
+                                   (::chdir(launch.folder.c_str()) == 0 || ::chdir("/") == 0);
+                        }};
+    append(program.arguments, arguments);
+    // The launch has the last word on the variables that it can hold, also on their absence.
+    for (const auto& [name, value] : allowed_only(program.variables)) program.variables.erase(name);
+    for (const auto& [name, value] : launch.variables) program.variables[name] = value;
+    program.variables["PYTHONDONTWRITEBYTECODE"] = "1";
+    // Neighbours may be using these GPUs.
+    program.variables["TF_FORCE_GPU_ALLOW_GROWTH"] = "true";
+    return os::run_captured(program, deadline);
+}
+
+}  // namespace whygpu

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "os/program.hpp"
+#include "probe/live_driver.hpp"
+#include "python/environment.hpp"
+
+namespace whygpu {
+
+/// Runs an environment's own Python, as the launch would start it. Fails if that cannot safely be done.
+Result<os::Captured> run_python(const LiveDriver::Settings& machine, const Launch& launch,
+                                const Environment& environment, const Strings& arguments,
+                                os::Deadline deadline);
+
+}  // namespace whygpu

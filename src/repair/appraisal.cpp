@@ -1,0 +1,145 @@
+#include "repair/appraisal.hpp"
+
+#include <algorithm>
+
+#include "plan/commands.hpp"
+#include "plan/territory.hpp"
+#include "repair/simulation.hpp"
+#include "util/lists.hpp"
+
+namespace whygpu {
+namespace {
+
+// A linked library may want another, and that one a third.
+constexpr int max_extensions = 3;
+
+const Case* counterpart(const Case& it, const Diagnosis& diagnosis) {
+    const auto model = [](const Case& one) { return one.framework ? one.framework->model : nullptr; };
+    return first_where(diagnosis.cases, [&](const Case& other) {
+        return other.launch.python == it.launch.python && model(other) == model(it);
+    });
+}
+
+bool includes(const Finding& whole, const Finding& part) {
+    return whole.id == part.id && std::ranges::all_of(part.libraries, [&](const auto& name) {
+               return contains(whole.libraries, name);
+           });
+}
+
+/// A snapshot may not hold what the simulation asked of it.
+bool is_blind(const Case& it) {
+    return contains(it.loads.problems, LoadFailure::Kind::unknown,
+                    [](const Problem& p) { return p.failure.kind; }) ||
+           it.hardware.answer.cuda.unknown();
+}
+
+bool lost_sight(const Diagnosis& before, const Diagnosis& after) {
+    return std::ranges::any_of(after.cases, [&](const Case& it) {
+        const Case* earlier = counterpart(it, before);
+        return is_blind(it) && (earlier == nullptr || !is_blind(*earlier));
+    });
+}
+
+/// Libraries are not worth fetching for a build that must be replaced.
+bool is_moot(const Case& it, const Finding& finding) {
+    return finding.id.area() == Area::libraries &&
+           (it.findings.has_error_in(Area::build) || it.findings.has_error_in(Area::gpu_code));
+}
+
+bool may_carry_out(const plan::Territory& territory, const Fix& fix) {
+    return !fix.needs_root &&
+           std::ranges::all_of(fix.steps, [&](const Step& it) { return territory.allows(it); });
+}
+
+std::string apply_command(const Setting& setting, const Inquiry& inquiry, const Fix& fix) {
+    Strings words{"fix", "--apply"};
+    if (fix.changes_version) words.emplace_back("--change-version");
+    append(words, inquiry.arguments);
+    return command::whygpu_on_its_machine(setting, words);
+}
+
+}  // namespace
+
+std::optional<Basis> Appraiser::simulate(const Case& it, const Finding& finding, Fix& fix) const {
+    const plan::Territory territory(it.setting(machine_.files()));
+    Steps own = fix.steps;
+    for (int round = 0; round <= max_extensions; ++round) {
+        Steps steps = done_;
+        append(steps, own);
+        const Diagnosis after = diagnose_after(machine_, it.launch, steps, inquiry_);
+        if (lost_sight(before_, after)) return Basis::predicted;
+        const Finding* uncovered = new_finding(before_, after);
+        if (uncovered == nullptr) {
+            if (persists(it, finding, after)) return std::nullopt;
+            fix.steps = std::move(own);
+            return Basis::simulated;
+        }
+        const Fix* next = first_where(uncovered->fixes, [&](const Fix& other) {
+            return may_carry_out(territory, other) && !other.installs() && !other.changes_version;
+        });
+        if (next == nullptr) break;
+        append(own, next->steps);
+    }
+    return std::nullopt;
+}
+
+void Appraiser::appraise(const Case& it, Finding& finding) const {
+    if (!finding.is_alarm() || is_moot(it, finding)) return;
+    const Setting setting = it.setting(machine_.files());
+    const plan::Territory territory(setting);
+    std::vector<Fix> kept;
+    std::vector<Fix> failed;
+    for (Fix& fix : finding.fixes) {
+        if (!may_carry_out(territory, fix)) {
+            kept.push_back(std::move(fix));
+            continue;
+        }
+        // Once one way of connecting is known to work, a lesser one is only noise.
+        if (!fix.installs() && contains(kept, Basis::simulated, &Fix::basis)) continue;
+        fix.basis = fix.installs() ? Basis::predicted : simulate(it, finding, fix);
+        // The command always takes the best, so it is shown with no other.
+        if (fix.basis && std::ranges::none_of(kept, [](const Fix& one) { return one.basis.has_value(); }))
+            fix.apply_command = apply_command(setting, inquiry_, fix);
+        (fix.basis ? kept : failed).push_back(std::move(fix));
+    }
+    if (std::ranges::all_of(kept, &Fix::needs_root)) kept.insert(kept.begin(), failed.begin(), failed.end());
+    finding.fixes = std::move(kept);
+}
+
+void appraise_fixes(Machine& machine, const Inquiry& inquiry, Diagnosis& diagnosis) {
+    // A running process keeps what it has loaded, so fixes are judged by what a new one would meet.
+    const Launch& launch = diagnosis.cases.front().launch;
+    const bool is_running = launch.pid && contains(diagnosis.findings.all(), true, &Finding::is_alarm);
+    const Diagnosis restarted = is_running ? diagnose_after(machine, launch, {}, inquiry) : Diagnosis{};
+    const Appraiser appraiser(machine, inquiry, is_running ? restarted : diagnosis);
+
+    diagnosis.findings = {};
+    for (Case& it : diagnosis.cases) {
+        for (Finding& finding : it.findings.all()) appraiser.appraise(it, finding);
+        diagnosis.findings.merge(it.findings);
+    }
+}
+
+const Finding* new_finding(const Diagnosis& before, const Diagnosis& after) {
+    for (const Case& it : after.cases) {
+        const Case* earlier = counterpart(it, before);
+        for (const Finding& finding : it.findings.all()) {
+            const auto covers = [&](const Finding& old) {
+                return old.severity <= finding.severity && includes(old, finding);
+            };
+            if (finding.is_alarm() &&
+                (earlier == nullptr || std::ranges::none_of(earlier->findings.all(), covers)))
+                return &finding;
+        }
+    }
+    return nullptr;
+}
+
+bool persists(const Case& it, const Finding& finding, const Diagnosis& after) {
+    const Case* later = counterpart(it, after);
+    return later != nullptr && std::ranges::any_of(later->findings.all(), [&](const Finding& other) {
+               return other.is_alarm() && includes(other, finding);
+           });
+}
+
+}  // namespace whygpu

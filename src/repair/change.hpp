@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "python/packages.hpp"
+#include "util/result.hpp"
+
+namespace whygpu {
+
+/// One line of a journal. It is written before the thing is done, so the thing may not have been.
+struct Change {
+    enum class Kind {
+        folder,
+        link,      ///< `detail` is the target.
+        aside,     ///< The file is in the journal's folder.
+        file,      ///< `detail` is the text.
+        rewrite,   ///< The same, and the file that was there is in the journal's folder.
+        prefix,    ///< A conda prefix that was not there.
+        pip,       ///< `packages` is all that the place held, and `detail` its entries, with slashes between.
+        conda,     ///< Likewise, with no `detail`.
+        packages,  ///< What it held afterwards. Comes right after one of those two.
+        done       ///< Ends a run.
+    };
+
+    Kind kind;
+    std::string path;
+    std::string detail;
+    std::vector<PackageState> packages;
+};
+
+/// Raised when older releases could misread a journal. Every format must stay readable.
+constexpr int journal_format = 1;
+constexpr std::size_t max_journal_size = std::size_t{64} << 20U;
+
+std::string journal_heading();
+Result<void> check_journal_heading(std::string_view line);
+
+/// Paths are stored from the environment's `home` on, so that a copy's journal is about the copy.
+std::string encode_change(const Change& change, const std::string& home);
+Result<Change> decode_change(std::string_view line, const std::string& home);
+
+/// The packages that differ between two states, each as it was and as it became; a version is empty where
+/// there was none.
+struct PackageChange {
+    PackageState before;
+    std::string after;
+};
+std::vector<PackageChange> differences(const std::vector<PackageState>& before,
+                                       const std::vector<PackageState>& after);
+
+}  // namespace whygpu

@@ -1,0 +1,63 @@
+#include "report/advice_text.hpp"
+
+#include <array>
+
+#include "advice/obstacles.hpp"
+#include "report/catalogue.hpp"
+#include "report/finding_text.hpp"
+#include "report/status_rows.hpp"
+#include "util/lists.hpp"
+
+namespace whygpu {
+namespace {
+
+void write_commands(Page& page, plan::Installer installer, const Strings& commands) {
+    page.paragraph(3, {{render({"advice.with", {{"installer", name_of(installer)}}}), Tone::faint}});
+    for (const std::string& command : commands) page.command(6, command);
+}
+
+void write_candidate(Page& page, const Candidate& candidate, std::size_t rank, bool with_every_installer) {
+    const Strings builds = collect(candidate.selection.releases, [](const FrameworkRelease* it) {
+        return render({"advice.build", {{"build", title_of(*it)}, {"cuda", it->cuda}, {"cudnn", it->cudnn}}});
+    });
+    page.gap();
+    const Message heading("advice.candidate",
+                          {{"rank", rank}, {"builds", builds}, {"python", candidate.selection.python}});
+    page.paragraph(0, {{render(heading), Tone::strong}}, 3);
+    for (const Message& note : candidate.notes) page.paragraph(3, {{render(note)}});
+    write_commands(page, candidate.installer, candidate.commands.at(candidate.installer));
+    for (const auto& [installer, commands] : candidate.commands) {
+        if (with_every_installer && installer != candidate.installer)
+            write_commands(page, installer, commands);
+    }
+}
+
+void write_candidates(Page& page, const std::vector<Candidate>& candidates) {
+    for (std::size_t i = 0; i < candidates.size(); ++i)
+        write_candidate(page, candidates[i], i + 1, i == 0 || page.style().verbose);
+}
+
+}  // namespace
+
+std::string advice_text(const Case& machine, const Advice& advice, Style style) {
+    Page page(style);
+    page.paragraph(0, {{render(summary_of_machine(machine)), Tone::faint}});
+    for (Finding finding : advice.findings.all()) {
+        // The alternatives follow in full.
+        std::erase_if(finding.fixes, [](const Fix& fix) { return fix.summary.key == "advice.nearest"; });
+        page.gap();
+        write_finding(page, finding);
+    }
+    write_remarks(page, advice.remarks);
+    write_candidates(page, advice.candidates);
+    if (!advice.alternatives.empty()) write_remarks(page, {"advice.alternatives"});
+    write_candidates(page, advice.alternatives);
+    return std::move(page).take();
+}
+
+const char* name_of(plan::Installer installer) {
+    static constexpr std::array names{"pip", "uv", "conda"};
+    return names.at(static_cast<std::size_t>(installer));
+}
+
+}  // namespace whygpu

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "diagnosis/diagnosis.hpp"
+
+/// What the commands' JSON has in common.
+namespace whygpu::json {
+
+using Json = nlohmann::ordered_json;
+
+/// Null when empty.
+Json text(std::string_view bytes);
+Json sentence(const Message& message);
+Json version(const std::optional<Version>& value);
+
+Json of_fix(const Fix& fix);
+Json of_finding(const Finding& finding);
+Json of_environment(const Case& it);
+Json of_gpu(const Gpu& gpu);
+Json of_driver(const Hardware& hardware);
+
+/// The whole output: the schema's number, then these fields.
+std::string document(const Json& fields);
+
+}  // namespace whygpu::json
