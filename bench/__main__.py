@@ -1,4 +1,4 @@
-"""Times `whygpu check` beside importing each real framework and asking it, on the stand-in driver."""
+"""Times `whygpu check` beside importing each real framework and asking it, and `advise` and `fix`'s plan."""
 
 import argparse
 from pathlib import Path
@@ -20,8 +20,9 @@ def main() -> None:
     if unknown := set(arguments.installs) - set(INSTALLS):
         parser.error(f"no such install: {', '.join(unknown)}")
 
-    print("| install | check | import and ask | times faster | private memory | check, cold | import, cold |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    print("| install | check | import and ask | times faster | private memory ", end="")
+    print("| check, cold | import, cold | advise | plan |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
     for name in arguments.installs or INSTALLS:
         INSTALLS[name].ensure()
         it = run_isolated("bench.measure", name, str(BUILD), str(arguments.program.resolve()))
@@ -33,6 +34,8 @@ def main() -> None:
             f"{it['memory']} MiB",
             f"{it['cold_check'] * 1000:.0f} ms, {it['check_bytes'] / MIB:.0f} MiB",
             f"{it['cold_import']:.1f} s, {it['import_bytes'] / MIB:.0f} MiB",
+            f"{it['advise'] * 1000:.1f} ms",
+            f"{it['plan'] * 1000:.1f} ms",
         ]
         print(f"| {' | '.join(cells)} |", flush=True)
         if arguments.discard:

@@ -9,7 +9,8 @@ import time
 from pathlib import Path
 
 from oracle.installs import INSTALLS
-from oracle.stage import Stage
+from oracle.scenarios import forget
+from oracle.stage import HOME, Stage
 from support.driver import RTX_2080_TI, Driver
 
 QUESTIONS = {
@@ -21,15 +22,19 @@ CHECKS_PER_ROUND = 10
 MIB = 1 << 20
 
 
-def timed(stage: Stage, command: list[str]) -> tuple[float, int]:
+def timed(stage: Stage, command: list[str], status: int = 0) -> tuple[float, int]:
     """Seconds, and bytes read from the disk."""
     silence = [(os.POSIX_SPAWN_OPEN, fd, "/dev/null", os.O_WRONLY, 0) for fd in (1, 2)]
     start = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawn(command[0], command, stage.variables, file_actions=silence), 0)
+    _, ending, usage = os.wait4(os.posix_spawn(command[0], command, stage.variables, file_actions=silence), 0)
     seconds = time.perf_counter() - start
-    if status != 0:
+    if os.waitstatus_to_exitcode(ending) != status:
         sys.exit(f"{command} failed")
     return seconds, usage.ru_inblock * 512
+
+
+def median_time(stage: Stage, command: list[str], status: int = 0) -> float:
+    return statistics.median(timed(stage, command, status)[0] for _ in range(ROUNDS * CHECKS_PER_ROUND))
 
 
 def forget_environment(stage: Stage) -> None:
@@ -69,6 +74,13 @@ def measure(stage: Stage, program: Path) -> dict[str, float]:
     for name, command in [("check", check), ("import", ask)]:
         forget_environment(stage)
         result[f"cold_{name}"], result[f"{name}_bytes"] = timed(stage, command)
+
+    result["advise"] = median_time(stage, [str(program), "advise", "tensorflow", "torch", "jax"])
+    # The slowest kind of plan: everything is searched for, found elsewhere, and simulated.
+    forget(stage, "cud[an]*")
+    stage.move_to(HOME / "cuda-elsewhere/lib64", "libcudnn*", "libcufft.so*")
+    assert json.loads(stage.run(program, "fix", "--json").stdout)["basis"] == "simulated"
+    result["plan"] = median_time(stage, [str(program), "fix"], status=1)
     return result
 
 

@@ -1,64 +1,105 @@
-"""Damages real frameworks one way at a time, and compares whygpu's answer with what they really do."""
+"""Compares what whygpu says and does with what real frameworks then really do."""
 
 import argparse
 import subprocess
 import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-from oracle.installs import CACHE, INSTALLS, SPARES
+from oracle.installs import BARE, CACHE, INSTALLS, SPARES, Install
 from oracle.namespace import BUILD, PROJECT, run_isolated
+from oracle.recipes import RECIPES
+from oracle.repairs import REPAIRS
 from oracle.scenarios import SCENARIOS
+
+NAMES = [*INSTALLS, *BARE]
+COMMANDS = ["check", "fix", "verify", "advise"]
+
+
+@dataclass(frozen=True)
+class Play:
+    command: str
+    name: str
+    module: list[str]
+    needs: list[Install]
+    snapshot: str = ""
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev oracle", description=__doc__, epilog=f"Installs are kept in {CACHE}."
     )
-    parser.add_argument(
-        "installs", nargs="*", metavar="INSTALL", help=f"by default all: {', '.join(INSTALLS)}"
-    )
+    parser.add_argument("installs", nargs="*", metavar="INSTALL", help=f"by default all: {', '.join(NAMES)}")
+    parser.add_argument("--command", action="append", choices=COMMANDS, help="judge only this command")
     parser.add_argument("--only", default="", metavar="TEXT", help="only scenarios whose names contain this")
     parser.add_argument("--discard", action="store_true", help="delete each install when done with it")
-    parser.add_argument("--show", action="store_true", help="print whygpu's report for each scenario")
+    parser.add_argument("--show", action="store_true", help="print check's report for each scenario")
     parser.add_argument(
         "--keep-snapshots", action="store_true", help="record the demo and the tests' snapshots anew"
     )
     arguments = parser.parse_args()
-    if unknown := set(arguments.installs) - set(INSTALLS):
+    if unknown := set(arguments.installs) - set(NAMES):
         parser.error(f"no such install: {', '.join(unknown)}")
     return arguments
 
 
+def plays_on(install: Install, keep_snapshots: bool) -> Iterator[Play]:
+    name = install.name
+    for index, scenario in enumerate(SCENARIOS):
+        if name in scenario.installs:
+            module = ["oracle.judge", name, str(index), str(BUILD), *["--snapshot"] * keep_snapshots]
+            needs = [install, *(SPARES[it] for it in scenario.spares)]
+            yield Play("check", f"{name}: {scenario.name}", module, needs, scenario.snapshot)
+    for index, repair in enumerate(REPAIRS):
+        if name in repair.installs:
+            needs = [install, *(SPARES[it] for it in repair.spares)]
+            yield Play(
+                "fix", f"{name}: {repair.name}", ["oracle.repairs", name, str(index), str(BUILD)], needs
+            )
+    if name in INSTALLS:
+        yield Play("verify", name, ["oracle.proofs", name, str(BUILD)], [install])
+
+
+class Tally:
+    def __init__(self, arguments: argparse.Namespace) -> None:
+        self.arguments = arguments
+        self.passed = self.failed = self.paths = 0
+
+    def play(self, it: Play) -> None:
+        if it.command not in (self.arguments.command or COMMANDS) or self.arguments.only not in it.name:
+            return
+        for install in it.needs:
+            install.ensure()
+        try:
+            result = run_isolated(*it.module)
+        except subprocess.CalledProcessError:
+            result = {"disagreements": ["the scenario could not be played"]}
+        problems = result["disagreements"]
+        print(
+            f"{'FAIL' if problems else 'ok  '} {it.command} {it.name}", *problems, sep="\n     ", flush=True
+        )
+        if self.arguments.show:
+            print(result.get("text", ""))
+        if "snapshot" in result:
+            (PROJECT / it.snapshot).write_text(result["snapshot"])
+        self.passed += not problems
+        self.failed += bool(problems)
+        self.paths += result.get("paths", 0)
+
+
 def main() -> int:
     arguments = parse_arguments()
-    passed = failed = paths = 0
-    for name in arguments.installs or INSTALLS:
-        for index, scenario in enumerate(SCENARIOS):
-            if name not in scenario.installs or arguments.only not in scenario.name:
-                continue
-            for install in [INSTALLS[name], *(SPARES[it] for it in scenario.spares)]:
-                install.ensure()
-            try:
-                result = run_isolated(
-                    "oracle.judge", name, str(index), str(BUILD), *["--snapshot"] * arguments.keep_snapshots
-                )
-            except subprocess.CalledProcessError:
-                result = {"disagreements": ["the scenario could not be played"], "paths": 0, "text": ""}
-            problems = result["disagreements"]
-            print(
-                f"{'FAIL' if problems else 'ok  '} {name}: {scenario.name}",
-                *problems,
-                sep="\n     ",
-                flush=True,
-            )
-            if arguments.show:
-                print(result["text"])
-            if "snapshot" in result:
-                (PROJECT / scenario.snapshot).write_text(result["snapshot"])
-            passed, failed, paths = passed + (not problems), failed + bool(problems), paths + result["paths"]
+    tally = Tally(arguments)
+    for name in arguments.installs or NAMES:
+        install = (INSTALLS | BARE)[name]
+        for play in plays_on(install, arguments.keep_snapshots):
+            tally.play(play)
         if arguments.discard:
-            INSTALLS[name].discard()
-    print(f"{paths} loaded paths compared\n{passed} passed, {failed} failed")
-    return int(failed > 0)
+            install.discard()
+    for index, recipe in enumerate([] if arguments.installs else RECIPES):
+        tally.play(Play("advise", recipe.name, ["oracle.recipes", str(index), str(BUILD)], [SPARES["uv"]]))
+    print(f"{tally.paths} loaded paths compared\n{tally.passed} passed, {tally.failed} failed")
+    return int(tally.failed > 0)
 
 
 sys.exit(main())

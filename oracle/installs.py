@@ -10,45 +10,51 @@ from pathlib import Path
 CACHE = Path(os.environ.get("WHYGPU_CACHE", Path.home() / ".cache/whygpu")) / "oracle"
 
 
+def find_conda() -> str:
+    conda = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
+    return conda or sys.exit("the oracle needs micromamba, mamba or conda on PATH")
+
+
 @dataclass(frozen=True)
 class Install:
-    """A conda environment if it has conda packages, and otherwise a venv of the Python that runs this."""
+    """A conda environment if it has conda packages, and otherwise a venv: of the Python that runs this, or of
+    the one in the spare that `base` names."""
 
     name: str
     framework: str
     conda: tuple[str, ...] = ()
     pip: tuple[str, ...] = ()
+    base: str = ""
 
     @property
     def prefix(self) -> Path:
         return CACHE / self.name
 
-    def ensure(self) -> None:
+    def ensure(self) -> Path:
         done = self.prefix / ".installed"
         if done.exists():
-            return
+            return self.prefix
         print(f"installing {self.name}: {' '.join(self.conda + self.pip)}", flush=True)
         self.discard()
         if self.conda:
             self._create_with_conda()
         else:
-            subprocess.run([sys.executable, "-m", "venv", self.prefix], check=True)
+            python = SPARES[self.base].ensure() / "bin/python" if self.base else sys.executable
+            subprocess.run([python, "-m", "venv", self.prefix], check=True)
         if self.pip:
             subprocess.run(
                 [self.prefix / "bin/python", "-m", "pip", "install", "-q", "--no-cache-dir", *self.pip],
                 check=True,
             )
         done.touch()
+        return self.prefix
 
     def _create_with_conda(self) -> None:
-        conda = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
-        if conda is None:
-            sys.exit("the oracle needs micromamba, mamba or conda on PATH")
         downloads = CACHE / "downloads"
         # With no driver to see, a solver would choose CPU builds.
         variables = os.environ | {"CONDA_OVERRIDE_CUDA": "12.9", "CONDA_PKGS_DIRS": str(downloads)}
         command = [
-            conda,
+            find_conda(),
             "create",
             "-q",
             "-y",
@@ -93,7 +99,16 @@ INSTALLS = {
     ]
 }
 
-# Other versions of NVIDIA's libraries, with which to do damage.
+# TensorFlow with no CUDA at all, for whygpu to complete.
+BARE = {
+    it.name: it
+    for it in [
+        Install("venv-tf-2.4", "tensorflow", pip=("tensorflow==2.4.4", OLD_PROTOBUF), base="python-3.8"),
+        Install("venv-tf-2.13", "tensorflow", pip=("tensorflow==2.13.1",), base="python-3.8"),
+    ]
+}
+
+# Other versions of NVIDIA's libraries, with which to do damage; and tools.
 SPARES = {
     it.name: it
     for it in [
@@ -101,5 +116,7 @@ SPARES = {
         Install("cudatoolkit-11.1", "", ("cudatoolkit=11.1",)),
         Install("cudnn-8.0", "", ("cudnn=8.0.5", "--no-deps")),
         Install("cudnn-9-cu13", "", pip=("--no-deps", "nvidia-cudnn-cu13")),
+        Install("python-3.8", "", ("python=3.8",)),
+        Install("uv", "", pip=("uv",)),
     ]
 }

@@ -5,31 +5,17 @@ import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
+from oracle.asking import Json, ask_framework
 from oracle.installs import INSTALLS
 from oracle.scenarios import SCENARIOS, Scenario
 from oracle.stage import Stage
-
-Json = dict[str, Any]
 
 GPU_LIBRARY = re.compile(
     r"/lib(cuda|cudart|cublas(Lt)?|cufft|curand|cusolver|cusparse(Lt)?|cudnn\w*|cupti|cufile|cudss|nccl|nvrtc|nvJitLink|nvToolsExt|nvshmem_host)\.so"
 )
 # Nothing short of real GPU work makes a framework open these.
 BEYOND_REACH = re.compile(r"libcudnn_(engines|heuristic)")
-
-
-def ask_framework(stage: Stage) -> Json:
-    done = stage.run(stage.python, stage.asker, stage.install.framework)
-    answers = [
-        json.loads(line.removeprefix("ANSWER "))
-        for line in done.stdout.splitlines()
-        if line.startswith("ANSWER ")
-    ]
-    # A truncated library kills the import with SIGBUS.
-    answer: Json = answers[-1] if answers else {"import_error": done.stderr, "mapped": []}
-    return answer | {"died": done.returncode != 0, "stderr": done.stderr}
 
 
 def ask_whygpu(stage: Stage) -> Json:

@@ -70,10 +70,7 @@ def forget(stage: Stage, package: str) -> None:
 
 def move_cusparse_home(stage: Stage) -> None:
     forget(stage, "cudatoolkit")
-    folder = HOME / "cuda-extras/lib64"
-    folder.mkdir(parents=True)
-    for file in stage.files("libcusparse.so*"):
-        shutil.move(file, folder / file.name)
+    stage.move_to(HOME / "cuda-extras/lib64", "libcusparse.so*")
 
 
 def stub_first(stage: Stage) -> None:
@@ -92,6 +89,13 @@ def system_cuda(stage: Stage, version: str) -> Path:
     lib64 = stage.toolkit(f"cudatoolkit-{version}", Path(f"/usr/local/cuda-{version}"))
     stage.variables["LD_LIBRARY_PATH"] = str(lib64)
     return lib64
+
+
+def system_cuda_11_1_and_conda(stage: Stage) -> None:
+    system_cuda(stage, "11.1")
+    (HOME / "bin").mkdir()
+    shutil.copy(stage.conda, HOME / "bin/conda")
+    stage.variables["PATH"] += f":{HOME}/bin"
 
 
 def copy_cusolver_11_as_10(stage: Stage) -> None:
@@ -214,7 +218,7 @@ SCENARIOS = [
     Scenario(
         "system CUDA 11.1",
         TF_2_4,
-        lambda it: system_cuda(it, "11.1"),
+        system_cuda_11_1_and_conda,
         "library-missing",
         "none",
         EIGHT_3090,

@@ -4,12 +4,13 @@ Overlays make damage free and keep it away from the cached install and from this
 """
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
-from oracle.installs import SPARES, Install
+from oracle.installs import SPARES, Install, find_conda
 from support.driver import Driver, describe_bus, write
 
 HOME = Path("/home/user")
@@ -29,16 +30,26 @@ class Stage:
             "HOME": str(HOME),
             "PATH": f"{self.prefix}/bin:/usr/bin:/bin",
             "NO_GCE_CHECK": "true",
+            "PYTHONDONTWRITEBYTECODE": "1",
         }
 
         # The checkout and the cache may be under /home, which is about to be covered.
         self.stand_in = Path(shutil.copytree(build / "tests/stand_in", self.scratch / "stand_in"))
         self.whygpu = Path(shutil.copy(build / "whygpu", self.scratch))
         self.asker = Path(shutil.copy(Path(__file__).with_name("ask_framework.py"), self.scratch))
+        (self.scratch / install.name).mkdir()
+        self.tools = self.scratch / "tools"
+        self.tools.mkdir()
+        self.conda = self.tools / Path(find_conda()).name
+        # micromamba is one file, and would be hidden if it is in /usr/local.
+        (shutil.copy if self.conda.name == "micromamba" else os.symlink)(find_conda(), self.conda)
         for it in [install, *SPARES.values()]:
             if it.prefix.exists():
                 self._overlay(it.prefix, self.scratch / it.name)
-        for hidden in ["/home", "/opt", "/usr/local", "/proc/driver", "/sys/bus/pci/devices"]:
+        # On the disk, since whole environments are installed there.
+        (self.scratch / "home/user").mkdir(parents=True)
+        mount("--bind", self.scratch / "home", "/home")
+        for hidden in ["/opt", "/usr/local", "/proc/driver", "/sys/bus/pci/devices"]:
             mount("-t", "tmpfs", "tmpfs", hidden)
         self._overlay(Path("/etc"), Path("/etc"))
         self.system_lib = Path("/usr/lib/x86_64-linux-gnu")
@@ -119,6 +130,29 @@ class Stage:
                 mount("--bind", file, copy)
         return root / "lib64"
 
+    def move_to(self, folder: Path, *patterns: str) -> None:
+        """Takes libraries out of the environment."""
+        folder.mkdir(parents=True, exist_ok=True)
+        for file in {file for pattern in patterns for file in self.files(pattern)}:
+            if file.is_symlink():
+                (folder / file.name).symlink_to(file.readlink().name)
+            else:
+                shutil.copy(file, folder)
+        self.remove(*patterns)
+
+    def go_online(self) -> None:
+        """Gives commands the package managers, and this machine's settings for reaching their indexes."""
+        self.variables["PATH"] += f":{self.tools}:{self.spare('uv')}/bin"
+        settings = re.compile(r"(PIP|UV)_(CERT|INDEX_URL)|.*_(CA_BUNDLE|PROXY)|SSL_CERT_FILE", re.IGNORECASE)
+        self.variables |= {name: value for name, value in os.environ.items() if settings.fullmatch(name)}
+        self.variables |= {"PIP_NO_CACHE_DIR": "1", "TMPDIR": str(self.scratch)}
+
+    def must(self, *command: str | Path) -> subprocess.CompletedProcess[str]:
+        done = self.run(*command)
+        if done.returncode != 0:
+            raise RuntimeError(f"{command} failed: {done.stderr}")
+        return done
+
     def run(self, *command: str | Path) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             command, env=self.variables, capture_output=True, text=True, errors="replace", check=False
@@ -127,5 +161,5 @@ class Stage:
     def paste(self, commands: list[str]) -> None:
         done = self.run("bash", "-c", "\n".join(["set -e", *commands, "env -0"]))
         if done.returncode != 0:
-            raise RuntimeError(f"{commands} failed: {done.stderr}")
+            raise RuntimeError(f"{commands} failed: {done.stderr[-3000:]}")
         self.variables = dict(it.split("=", 1) for it in done.stdout.split("\0") if it)
