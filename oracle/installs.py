@@ -117,6 +117,8 @@ SPARES = {
         Install("cudnn-8.0", "", ("cudnn=8.0.5", "--no-deps")),
         Install("cudnn-9-cu13", "", pip=("--no-deps", "nvidia-cudnn-cu13")),
         Install("python-3.8", "", ("python=3.8",)),
+        Install("conda", "", ("conda",)),
+        Install("mamba", "", ("mamba",)),
         Install("uv", "", pip=("uv",)),
     ]
 }

@@ -20,7 +20,9 @@ ON_THE_CPU = {"torch": "exercise(Torch(), ['cpu'])", "tensorflow": "exercise(Ten
 
 def disagreements(stage: Stage) -> Iterator[str]:
     stage.install_driver(Driver(NEW_DRIVER, [RTX_2080_TI]))
-    done = stage.run(stage.python, "-c", SCRIPT + ON_THE_CPU[stage.install.framework])
+    done = stage.run(
+        "env", "CUDA_VISIBLE_DEVICES=", stage.python, "-c", SCRIPT + ON_THE_CPU[stage.install.framework]
+    )
     if done.stdout.count("\tpassed\t") != 2:
         yield f"on the CPU: {done.stdout.split()} {done.stderr[-400:]}"
 

@@ -35,7 +35,7 @@ RECIPES = [
     Recipe("tensorflow", "uv", Driver("580.65.06", [V100])),
     Recipe("torch==1.12.* torchvision", "conda", Driver("440.33.01", [V100])),
     Recipe("torch==2.1.* torchaudio", "uv", Driver("535.104.05", [A10])),
-    Recipe("torch jax", "uv", Driver("610.43.02", [H100])),
+    Recipe("torch jax", "conda", Driver("610.43.02", [H100])),
 ]
 
 

@@ -68,6 +68,17 @@ def with_cudatoolkit_11_1(stage: Stage) -> None:
     stage.must(stage.conda, "install", "-y", "-p", stage.prefix, "-c", "conda-forge", "cudatoolkit=11.1")
 
 
+def by(program: str, damage: Callable[[Stage], None]) -> Callable[[Stage], None]:
+    """Leaves whygpu that one of conda's kin."""
+
+    def swap(stage: Stage) -> None:
+        damage(stage)
+        stage.conda.unlink()
+        (stage.tools / program).symlink_to(stage.spare(program) / "bin" / program)
+
+    return swap
+
+
 def false_cusolver_and_a_true_one_at_home(stage: Stage) -> None:
     (HOME / "cuda-11.0/lib64").mkdir(parents=True)
     shutil.copy(stage.files("libcusolver.so.10")[0], HOME / "cuda-11.0/lib64")
@@ -106,6 +117,17 @@ REPAIRS = [
     Repair("conda installs CUDA beside it", ["venv-tf-2.4"], nothing, "predicted"),
     Repair("conda installs CUDA", ["pypi-tf-1.14"], uninstalling("cudatoolkit", "cudnn"), "predicted"),
     Repair("conda replaces CUDA 11.1", ["pypi-tf-2.4"], with_cudatoolkit_11_1, "predicted"),
+    *(
+        Repair(
+            f"{it} itself replaces CUDA 11.1",
+            ["pypi-tf-2.4"],
+            by(it, with_cudatoolkit_11_1),
+            "predicted",
+            (it,),
+        )
+        for it in ["conda", "mamba"]
+    ),
+    Repair("uv installs cusolver", NEWEST, uninstalling("nvidia-cusolver-cu12", "pip"), "predicted", ("uv",)),
     Repair(
         "another TensorFlow for an A10",
         ["pypi-tf-1.14"],

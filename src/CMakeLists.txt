@@ -23,7 +23,7 @@ layer(plan USES stack)
 layer(checks USES plan)
 layer(diagnosis USES checks)
 layer(repair USES diagnosis EXTERNAL nlohmann_json::nlohmann_json)
-layer(advice USES plan)
+layer(advice USES checks)
 layer(proof USES diagnosis)
 layer(report USES repair advice proof EXTERNAL nlohmann_json::nlohmann_json)
 

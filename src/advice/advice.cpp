@@ -5,6 +5,8 @@
 #include <tuple>
 
 #include "advice/obstacles.hpp"
+#include "checks/checks.hpp"
+#include "plan/driver.hpp"
 #include "plan/runtime.hpp"
 #include "util/lists.hpp"
 
@@ -66,6 +68,8 @@ public:
         const std::size_t with_versions_kept = found.size();
         add_other_versions(request, found);
         if (found.size() == with_versions_kept) add_other_versions(looser, found);
+        looser.accepts_ptx = true;
+        if (found.empty()) add(found, search_for(looser).best());
         if (request.frameworks.size() == 1) return found;
         for (const Requirement& it : request.frameworks) {
             Request alone = request;
@@ -79,12 +83,13 @@ public:
     void add_traps(const Search& search, Messages& remarks) const {
         for (const Requirement& wanted : search.request().frameworks) {
             const Builds builds = search.builds_of(wanted);
-            const auto* usual =
-                first_where(builds, [](const FrameworkRelease* it) { return it->index.empty(); });
+            const auto* usual = first_where(builds, [&](const FrameworkRelease* it) {
+                return it->index.empty() && search.clears(*it, Obstacle::python);
+            });
             if (usual == nullptr || wanted.name == "jax" || search.fitting(wanted).empty()) continue;
             if (const auto objection = objection_to(subject_, search, **usual))
                 remarks.push_back(
-                    {"advice.plain_install", {{"request", wanted.typed}, {"objection", *objection}}});
+                    {"advice.plain_install", {{"name", wanted.name}, {"objection", *objection}}});
         }
         const auto& level = subject_.hardware.cuda_level;
         const CudaRelease* announced = level ? find_cuda_release(*level) : nullptr;
@@ -120,7 +125,6 @@ private:
 
     /// For each framework in turn, the nearest minor version that works, and the newest.
     void add_other_versions(const Request& request, Selections& found) const {
-        const auto ordinal = [](const Version& it) { return (it.major * 100L) + it.minor; };
         for (std::size_t i = 0; i < request.frameworks.size(); ++i) {
             const Requirement& wanted = request.frameworks[i];
             if (wanted.bounds.empty()) continue;
@@ -129,7 +133,7 @@ private:
             const Search search = search_for(open);
             Builds builds = search.fitting(open.frameworks[i]);
             std::ranges::stable_sort(builds, {}, [&](const FrameworkRelease* it) {
-                return std::abs(ordinal(it->version) - ordinal(wanted.bounds.front().version));
+                return std::abs(it->version.ordinal() - wanted.bounds.front().version.ordinal());
             });
             for (const FrameworkRelease* build : builds) {
                 const auto near =
@@ -144,6 +148,24 @@ private:
     const Subject& subject_;
     const Outfitter& outfitter_;
 };
+
+/// No choice of versions helps where the driver and the GPU do not go together.
+void check_pairing(const Subject& subject, Findings& findings) {
+    checks::driver_support(subject, findings);
+    const auto& level = subject.hardware.cuda_level;
+    for (const Gpu& gpu : subject.hardware.to_serve()) {
+        const auto serves = [&](const CudaRelease& it) {
+            return gpu.capability && it.serves(*gpu.capability);
+        };
+        const CudaRelease* first = first_where(cuda_releases(), serves);
+        if (!subject.hardware.described || !level || first == nullptr || *level >= first->version ||
+            findings.find("driver-too-old") != nullptr)
+            continue;
+        findings.error("driver-too-old", Effect::gpu_unused, {"advice.before_gpu", {{"gpu", gpu.name}}})
+            .because({"advice.first_driver", {{"cuda", first->version}, {"minimum", first->driver}}})
+            .fix(plan::newer_driver(subject, first->version));
+    }
+}
 
 void add_unknowns(const Hardware& hardware, Findings& findings) {
     const std::vector<Gpu> gpus = hardware.to_serve();
@@ -197,8 +219,9 @@ Advice advise(const Subject& subject, const Outfitter& outfitter, const Request&
                              {{"advice.nearest", {{"builds", titles}, {"python", nearest.selection.python}}},
                               {commands.begin(), commands.end()}});
     }
-    failures.ensure_fix({"advice.see_all", {"whygpu advise"}});
+    failures.ensure_fix({"advice.see_all", {outfitter.whygpu("advise")}});
     add_unknowns(subject.hardware, failures);
+    check_pairing(subject, failures);
     advice.findings.merge(failures);
     return advice;
 }

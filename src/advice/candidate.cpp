@@ -32,9 +32,9 @@ std::vector<Environment> find_pythons(const Setting& setting) {
 }
 
 /// Debian's Python cannot, until an administrator adds python3-venv.
-bool makes_venvs(FileView& files, const Environment& python) {
-    return python.version.major > 2 &&
-           (python.base_prefix != "/usr" || files.is_folder(python.stdlib + "/ensurepip"));
+bool makes_venvs(const Setting& setting, const Environment& python) {
+    if (python.version.major == 2) return !find_program(setting.files, setting.launch, "virtualenv").empty();
+    return python.base_prefix != "/usr" || setting.files.is_folder(python.stdlib + "/ensurepip");
 }
 
 }  // namespace
@@ -50,19 +50,51 @@ std::vector<Version> Outfitter::pythons() const {
     return collect(pythons_, [](const Environment& it) { return it.version.series(); });
 }
 
-Installer Outfitter::installer_for(const plan::Selection& selection) const {
-    const bool has_conda = command::conda_program(subject_).has_value();
-    const bool has_uv = !find_program(subject_.files, subject_.launch, "uv").empty();
-    const bool has_python = std::ranges::any_of(pythons_, [&](const Environment& it) {
-        return it.version.series() == selection.python && makes_venvs(subject_.files, it);
-    });
+std::string Outfitter::whygpu(const std::string& subcommand) const {
+    Strings words = whygpu_;
+    words.insert(words.begin() + 1, subcommand);
+    return command::line(words);
+}
+
+std::vector<Installer> Outfitter::installers_for(const Version& python) const {
+    const auto serves = [&](const Environment& it) {
+        return it.version.series() == python && makes_venvs(subject_, it);
+    };
+    std::vector<Installer> at_hand;
+    if (std::ranges::any_of(pythons_, serves)) at_hand.push_back(Installer::pip);
+    if (plan::uv_has_python(python) && !find_program(subject_.files, subject_.launch, "uv").empty())
+        at_hand.push_back(Installer::uv);
+    if (command::conda_program(subject_)) at_hand.push_back(Installer::conda);
+    return at_hand;
+}
+
+Installer Outfitter::best_of(const std::vector<Installer>& at_hand, const plan::Selection& selection) const {
     const auto habit =
         subject_.environment != nullptr ? subject_.environment->kind : Environment::Kind::system;
-    if (has_conda && (habit == Environment::Kind::conda || std::ranges::any_of(selection.releases, is_bare)))
-        return Installer::conda;
-    if (has_uv && plan::uv_has_python(selection.python) && (habit == Environment::Kind::uv || !has_python))
-        return Installer::uv;
-    return has_python ? Installer::pip : Installer::conda;
+    const bool suits_conda =
+        habit == Environment::Kind::conda || std::ranges::any_of(selection.releases, is_bare);
+    if (at_hand.empty() || (suits_conda && contains(at_hand, Installer::conda))) return Installer::conda;
+    return habit == Environment::Kind::uv && contains(at_hand, Installer::uv) ? Installer::uv
+                                                                              : at_hand.front();
+}
+
+void Outfitter::add_notes(const FrameworkRelease& build, Candidate& candidate) const {
+    Messages& notes = candidate.notes;
+    const Hardware& hardware = subject_.hardware;
+    const auto is_unserved = [&](const Gpu& it) { return it.capability && !build.serves(*it.capability); };
+    if (std::ranges::any_of(hardware.to_serve(), is_unserved)) notes.emplace_back("advice.through_ptx");
+    if (is_bare(&build)) add_runtime_notes(build, notes);
+    if (is_bare(&build) && build.version >= Version::of(2, 11)) notes.emplace_back("advice.xla");
+    const Version cuda = candidate.selection.cuda_of(build);
+    if (hardware.cuda_level && !hardware.level_is_floor && cuda > *hardware.cuda_level)
+        add_once(notes, {"advice.minor_version", {{"cuda", cuda}, {"level", *hardware.cuda_level}}});
+    Strings companions;
+    for (const char* it : {"torchvision", "torchaudio"}) {
+        if (const auto match = companion_of(build, it))
+            companions.push_back(match->name + " " + match->version.text);
+    }
+    if (!companions.empty())
+        notes.push_back({"advice.goes_with", {{"build", title_of(build)}, {"companions", companions}}});
 }
 
 void Outfitter::add_runtime_notes(const FrameworkRelease& build, Messages& notes) const {
@@ -70,8 +102,9 @@ void Outfitter::add_runtime_notes(const FrameworkRelease& build, Messages& notes
     const auto located = plan::installed_copies(subject_, all);
     const plan::RuntimeNeed rest = all.without(located);
     const Message::Value cuda("cuda", build.cuda);
-    const bool can_fetch = !plan::conda_packages_for(subject_.hardware, all).empty();
-    if (rest.is_only_cudnn()) {
+    const bool can_fetch = !plan::conda_packages_for(subject_.hardware, all).empty() ||
+                           !plan::wheels_for(subject_.hardware, all).empty();
+    if (rest.is_only_cudnn() && !located.empty()) {
         notes.push_back({"advice.fits_toolkit", {cuda, {"root", located.front().toolkit->root}}});
         const auto* nearest = first_where(inventory_.cudnns, [&](const InstalledCudnn& it) {
             return it.toolkit->is_standalone() &&
@@ -90,7 +123,8 @@ void Outfitter::add_runtime_notes(const FrameworkRelease& build, Messages& notes
 }
 
 Candidate Outfitter::outfit(const plan::Selection& selection) const {
-    Candidate candidate{selection, installer_for(selection)};
+    const std::vector<Installer> at_hand = installers_for(selection.python);
+    Candidate candidate{selection, best_of(at_hand, selection), at_hand};
     const auto name_of = [](const FrameworkRelease* it) {
         return it->framework + "-" + it->version.series().text;
     };
@@ -105,22 +139,8 @@ Candidate Outfitter::outfit(const plan::Selection& selection) const {
         if (!commands.empty()) candidate.commands.emplace(installer, std::move(commands));
     }
 
-    const auto& level = subject_.hardware.cuda_level;
-    for (const FrameworkRelease* build : selection.releases) {
-        if (is_bare(build)) add_runtime_notes(*build, candidate.notes);
-        if (level && !subject_.hardware.level_is_floor && build->cuda > *level)
-            add_once(candidate.notes, {"advice.minor_version", {{"cuda", build->cuda}, {"level", *level}}});
-        Strings companions;
-        for (const char* it : {"torchvision", "torchaudio"}) {
-            if (const auto match = companion_of(*build, it))
-                companions.push_back(match->name + " " + match->version.text);
-        }
-        if (!companions.empty())
-            candidate.notes.push_back(
-                {"advice.goes_with", {{"build", title_of(*build)}, {"companions", companions}}});
-    }
-    if (candidate.installer == Installer::conda && !command::conda_program(subject_))
-        candidate.notes.push_back({"advice.no_installer", {{"python", selection.python}}});
+    for (const FrameworkRelease* build : selection.releases) add_notes(*build, candidate);
+    if (at_hand.empty()) candidate.notes.push_back({"advice.no_installer", {{"python", selection.python}}});
     return candidate;
 }
 

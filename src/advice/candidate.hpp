@@ -12,7 +12,8 @@ namespace whygpu {
 /// Builds that go together here, and how to get them.
 struct Candidate {
     plan::Selection selection;
-    plan::Installer installer;  ///< The one that suits this machine.
+    plan::Installer installer;             ///< The one that suits this machine.
+    std::vector<plan::Installer> at_hand;  ///< Those that the machine has all it takes for.
     std::map<plan::Installer, Strings> commands;
     Messages notes;
 };
@@ -28,10 +29,15 @@ public:
     std::vector<Version> pythons() const;
     const Inventory& inventory() const { return inventory_; }
 
+    /// This tool, for the same machine.
+    std::string whygpu(const std::string& subcommand) const;
     Candidate outfit(const plan::Selection& selection) const;
 
 private:
-    plan::Installer installer_for(const plan::Selection& selection) const;
+    std::vector<plan::Installer> installers_for(const Version& python) const;
+    plan::Installer best_of(const std::vector<plan::Installer>& at_hand,
+                            const plan::Selection& selection) const;
+    void add_notes(const FrameworkRelease& build, Candidate& candidate) const;
     void add_runtime_notes(const FrameworkRelease& build, Messages& notes) const;
 
     const Subject& subject_;

@@ -86,8 +86,6 @@ private:
             finding.because({"advice.first_cuda", {{"capability", capability}, {"cuda", first->version}}});
             if (newest.framework == "tensorflow" && newest.version.major == 1)
                 finding.because("advice.compat_v1").fix(plan::nvidia_tensorflow(subject_, capability));
-            if (newest.framework == "tensorflow" && newest.cuda.major >= 12)
-                finding.because("advice.through_ptx");
         } else {
             const FrameworkRelease& oldest =
                 *std::ranges::min(builds_, {}, &FrameworkRelease::lowest_capability);
@@ -97,9 +95,10 @@ private:
 
     void driver() {
         const FrameworkRelease& mildest = *std::ranges::min(builds_, {}, &FrameworkRelease::cuda);
-        error("driver-too-old", {"advice.driver", {asked_}})
-            .because(driver_objection(subject_.hardware, mildest))
+        Finding& finding = error("driver-too-old", {"advice.driver", {asked_}});
+        finding.because(driver_objection(subject_.hardware, mildest))
             .fix(plan::newer_driver(subject_, mildest.cuda));
+        if (mildest.framework == "jax") finding.because("advice.older_jax");
     }
 
     void glibc() {
@@ -155,9 +154,15 @@ void explain_absence(const Search& search, const Requirement& wanted, Findings& 
         findings.undetermined({"advice.too_new", {asked, {"build", title_of(*all.front())}}});
         return;
     }
+    const Version& oldest = all.back()->version;
+    const auto is_behind = [&](const Requirement::Bound& it) { return it.version <= oldest; };
+    if (std::ranges::all_of(wanted.bounds, is_behind)) {
+        findings.undetermined({"advice.too_old", {asked, {"build", title_of(*all.back())}}});
+        return;
+    }
     findings.error("no-such-release", Effect::import_fails, {"no-such-release.summary", {asked}})
         .because({"no-such-release.range",
-                  {{"framework", title_of(wanted.name)}, {"first", all.back()->version}, {"last", newest}}});
+                  {{"framework", title_of(wanted.name)}, {"first", oldest}, {"last", newest}}});
 }
 
 /// False if the framework has builds that fit.
@@ -204,9 +209,9 @@ void explain_failure(const Subject& subject, const Search& search, Findings& fin
                        {"advice.apart", {{"request", collect(frameworks, &Requirement::typed)}}});
     for (const Requirement& it : frameworks) {
         const FrameworkRelease& build = *search.fitting(it).front();
-        finding.because({"advice.wants",
+        finding.because({build.wheels == FrameworkRelease::Wheels::pinned ? "advice.pins" : "advice.wants",
                          {{"build", title_of(build)},
-                          {"cuda", build.cuda},
+                          {"cuda", build.oldest_cuda},
                           {"cudnn", build.cudnn},
                           {"versions", texts_of(build.pythons)}}});
     }

@@ -31,6 +31,7 @@ struct Request {
     std::vector<Requirement> companions;
     Requirement python;
     Requirement cuda;
+    bool accepts_ptx = false;  ///< For a GPU that is newer than all of a build's machine code.
 };
 
 constexpr std::size_t max_request_size = 1000;

@@ -1,6 +1,7 @@
 #include "advice/search.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cstdlib>
 #include <tuple>
 
@@ -28,6 +29,12 @@ bool share_libraries(const FrameworkRelease& one, const FrameworkRelease& other)
            accepts_pins(other, one);
 }
 
+/// A later patch brings its libraries along, and this one does not.
+bool is_superseded(const FrameworkRelease& build) {
+    const Version last_patch = Version::of(build.version.major, build.version.minor, INT_MAX);
+    return find_release(build.framework, last_patch)->wheels != build.wheels;
+}
+
 }  // namespace
 
 Search::Search(const Subject& subject, Request request, std::vector<Version> at_hand)
@@ -45,17 +52,21 @@ Builds Search::builds_of(const Requirement& framework) const {
     std::ranges::sort(builds, std::greater(), [&](const FrameworkRelease* it) {
         const bool is_matched_by_driver = level && it->cuda <= *level;
         // Beyond the driver's own level, or with that unknown, the oldest CUDA is the safest.
-        const int cuda = ((it->cuda.major * 100) + it->cuda.minor) * (is_matched_by_driver ? 1 : -1);
+        const long cuda = it->cuda.ordinal() * (is_matched_by_driver ? 1 : -1);
         const Version& version = it->version;
-        return std::tuple(framework.names_exactly(version), version.major, version.minor, version.patch,
-                          it->index.empty(), cuda);
+        return std::tuple(framework.names_exactly(version) && !is_superseded(*it), version.major,
+                          version.minor, version.patch, it->index.empty(), cuda);
     });
     return builds;
 }
 
 const Gpu* Search::unserved_by(const FrameworkRelease& build) const {
-    return first_where(gpus_,
-                       [&](const Gpu& gpu) { return gpu.capability && !build.serves(*gpu.capability); });
+    return first_where(gpus_, [&](const Gpu& gpu) {
+        // Only TensorFlow carries PTX, and its libraries must be free to be newer than it is.
+        const bool may_compile = request_.accepts_ptx && build.framework == "tensorflow" &&
+                                 build.wheels == Wheels::ranged && gpu.capability > build.highest_capability;
+        return gpu.capability && !build.serves(*gpu.capability) && !may_compile;
+    });
 }
 
 bool Search::clears(const FrameworkRelease& build, Obstacle obstacle) const {

@@ -1,7 +1,6 @@
 #include "apply/carry_out.hpp"
 
-#include <algorithm>
-
+#include "apply/package_undo.hpp"
 #include "apply/undo.hpp"
 #include "plan/territory.hpp"
 #include "python/hook.hpp"
@@ -57,33 +56,42 @@ public:
 
     Result<void> operator()(action::Install install) const {
         const bool is_conda = install.manager == action::Install::Manager::conda;
-        if (is_conda && !os::entry_at(on_disk(install.place)))
-            return journal_.add({Kind::prefix, install.place}).and_then([&] { return place_.run(install); });
-
+        if (is_conda && !os::entry_at(on_disk(install.place))) {
+            return journal_.add({Kind::prefix, install.place, install.place})
+                .and_then([&] { return place_.run(install); })
+                .and_then([&] { return note_filled({install.place}); });
+        }
         // An earlier step may have made the prefix, and creating it again would wipe it.
-        for (Strings& words : install.programs) std::ranges::replace(words, "create", "install");
+        if (std::string& verb = install.programs.front().at(1); verb == "create") verb = "install";
+
         const Kind manager = is_conda ? Kind::conda : Kind::pip;
-        const std::string entries =
-            is_conda ? "" : join(FreshLook(place_).files().list(install.place, "*").or_empty(), "/");
-        if (auto noted =
-                journal_.add({manager, install.place, entries, place_.packages(manager, install.place)});
-            !noted)
-            return noted;
-        return place_.run(install).and_then([&] { return close_package_change(); });
+        const Strings vacated = place_.vacated();
+        const auto packages = [&] { return place_.packages(manager, install.place); };
+        if (auto opened =
+                journal_.add({manager, install.place, join(place_.entries(install.place), ":"), packages()});
+            !opened)
+            return opened;
+        // One that fails may still have changed something.
+        const Result<void> ran = place_.run(install);
+        const auto closed = journal_.add({Kind::packages, install.place, {}, packages()}).and_then([&] {
+            return note_filled(vacated);
+        });
+        return ran ? closed : ran;
     }
 
     Result<void> operator()(const action::ConnectAfterwards& /*later*/) const { return {}; }
 
-    /// Also for a run that died while a package manager was at work.
-    Result<void> close_package_change() const {
-        if (journal_.changes().empty()) return {};
-        const Change& last = journal_.changes().back();
-        if (last.kind != Kind::pip && last.kind != Kind::conda) return {};
-        return journal_.add({Kind::packages, last.path, {}, place_.packages(last.kind, last.path)});
-    }
-
 private:
     std::string on_disk(const std::string& path) const { return place_.root + path; }
+
+    Result<void> note_filled(const Strings& paths) const {
+        for (const std::string& path : paths) {
+            const std::string fingerprint = place_.fingerprint(path);
+            if (fingerprint.empty()) continue;
+            if (auto noted = journal_.add({Kind::filled, path, fingerprint}); !noted) return noted;
+        }
+        return {};
+    }
 
     Result<void> make_folders(const std::string& folder) const {
         if (os::entry_at(on_disk(folder))) return {};
@@ -101,14 +109,11 @@ private:
 
     Result<void> write(const std::string& file, const std::string& text) const {
         if (os::read_file(on_disk(file), text.size()) == text) return {};
-        const auto old = os::entry_at(on_disk(file));
+        const bool is_there = os::entry_at(on_disk(file)).has_value();
         return make_folders(path::parent(file))
-            .and_then([&] { return journal_.add({old ? Kind::rewrite : Kind::file, file, text}); })
-            .and_then([&] { return explained(old ? keep(file) : os::Io<void>(), "keep", file); })
-            .and_then([&] {
-                return explained(place_.put(file, text, old ? std::optional(old->mode) : std::nullopt),
-                                 "write", file);
-            });
+            .and_then([&] { return journal_.add({is_there ? Kind::rewrite : Kind::file, file, text}); })
+            .and_then([&] { return explained(is_there ? keep(file) : os::Io<void>(), "keep", file); })
+            .and_then([&] { return explained(place_.put(file, text), "write", file); });
     }
 
     /// A second name keeps the very file, and never leaves its place empty. Not every file system has them.
@@ -123,6 +128,14 @@ private:
     Journal& journal_;
 };
 
+/// For a run that died while a package manager was at work.
+Result<void> close_interrupted_install(const Workplace& place) {
+    const std::vector<Change>& changes = place.journal.changes();
+    if (changes.empty() || !changes.back().opens_install()) return {};
+    return place.journal.add(
+        {Kind::packages, changes.back().path, {}, packages_after_interruption(place, changes.back())});
+}
+
 Result<void> take_all(const Workplace& place, const Steps& steps) {
     for (const Step& step : steps) {
         FreshLook look(place);
@@ -136,7 +149,7 @@ Result<void> take_all(const Workplace& place, const Steps& steps) {
 }  // namespace
 
 Result<void> carry_out(const Workplace& place, const Steps& steps) {
-    if (auto closed = Worker(place).close_package_change(); !closed) return closed;
+    if (auto closed = close_interrupted_install(place); !closed) return closed;
     const std::size_t earlier = place.journal.changes().size();
     const auto taken = take_all(place, steps).and_then([&] {
         return place.journal.changes().size() > earlier ? place.journal.add({Kind::done}) : Result<void>();
@@ -145,13 +158,13 @@ Result<void> carry_out(const Workplace& place, const Steps& steps) {
     if (place.journal.changes().size() == earlier) return failure(taken.error() + "; nothing was changed");
 
     place.progress({"repair.taking_back", {{"reason", taken.error()}}});
-    const auto undone = undo(place, earlier, true);
+    const auto undone = undo(place, earlier, PackageUndo::restore);
     if (undone) {
         for (const Message& remark : *undone) place.progress(remark);
         return failure(taken.error() + "; what had been done was taken back");
     }
     return failure(taken.error() + "; taking it back failed too (" + undone.error() +
-                   "). Nothing is lost: whygpu fix --undo goes on from there");
+                   "). The journal is kept, and whygpu fix --undo goes on from there");
 }
 
 }  // namespace whygpu

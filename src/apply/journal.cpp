@@ -40,6 +40,14 @@ Result<Contents> read_contents(const std::string& file, const std::string& home)
     return contents;
 }
 
+/// An environment that was copied with hard links has the very journal of its original.
+os::Io<void> unshare(const std::string& file, const std::string& scratch) {
+    if (os::entry_at(file).value_or(os::Entry{}).names < 2) return {};
+    return os::read_file(file, max_journal_size).and_then([&](const std::string& text) {
+        return os::replace_file(file, text, scratch);
+    });
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Journal>> Journal::open(const std::string& root, const std::string& home) {
@@ -53,7 +61,7 @@ Result<std::unique_ptr<Journal>> Journal::open(const std::string& root, const st
             error = made.error();
             break;
         }
-        if (const auto entry = os::entry_at(folder); entry && !entry->is_folder)
+        if (const auto entry = os::entry_at(folder); entry && !entry->is_folder())
             return failure(folder + " is not a folder");
         auto lock = os::lock(folder + "/lock");
         if (lock) {
@@ -98,10 +106,9 @@ Result<void> Journal::load() {
     if (!contents) return failure(contents.error());
     changes_ = std::move(contents->changes);
     ends_ = std::move(contents->ends);
-    written_ = os::entry_at(file).value_or(os::Entry{}).changed;
     is_loaded_ = true;
 
-    auto log = os::Log::open(file);
+    auto log = unshare(file, scratch_file()).and_then([&] { return os::Log::open(file); });
     if (!log) return failure("cannot write " + file + ": " + log.error().message());
     log_ = std::move(*log);
     return {};
@@ -116,7 +123,6 @@ Result<void> Journal::add(Change change) {
     }
     changes_.push_back(std::move(change));
     ends_.push_back(ends_.back() + text.size());
-    written_ = os::entry_at(folder_ + "/journal").value_or(os::Entry{}).changed;
     return {};
 }
 

@@ -34,8 +34,6 @@ public:
     std::string kept_file() const;
     /// Where a file is written before it is moved into place.
     std::string scratch_file() const { return folder_ + "/new"; }
-    /// When it was last written, as it was opened or since added to.
-    std::chrono::nanoseconds written() const { return written_; }
     const os::Descriptor& lock() const { return lock_; }
 
 private:
@@ -47,7 +45,6 @@ private:
     os::Log log_;
     std::vector<Change> changes_;
     std::vector<std::size_t> ends_{0};  ///< The file's size with no change in it, with one, and so on.
-    std::chrono::nanoseconds written_{};
     bool is_loaded_ = false;
 };
 

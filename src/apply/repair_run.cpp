@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "apply/carry_out.hpp"
-#include "apply/undo.hpp"
 #include "plan/territory.hpp"
 #include "util/lists.hpp"
 
@@ -74,10 +73,9 @@ Result<RepairPlan> RepairRun::apply(const RepairPlan& agreed, const Inquiry& inq
     });
 }
 
-Result<Messages> RepairRun::undo(bool may_download) const {
+Result<Messages> RepairRun::undo(PackageUndo packages) const {
     if (home_.empty() || !Journal::exists(root_, home_)) return Messages{};
-    return with_journal<Messages>(
-        [&](const Workplace& place) { return whygpu::undo(place, 0, may_download); });
+    return with_journal<Messages>([&](const Workplace& place) { return whygpu::undo(place, 0, packages); });
 }
 
 }  // namespace whygpu

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "apply/undo.hpp"
 #include "probe/session.hpp"
 #include "repair/change.hpp"
 #include "repair/planner.hpp"
@@ -23,7 +24,7 @@ public:
     Result<RepairPlan> apply(const RepairPlan& agreed, const Inquiry& inquiry, Permissions permissions) const;
 
     /// Takes back every repair. The messages say what had to be left.
-    Result<Messages> undo(bool may_download) const;
+    Result<Messages> undo(PackageUndo packages) const;
 
 private:
     template <class T, class Work>

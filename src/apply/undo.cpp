@@ -1,8 +1,6 @@
 #include "apply/undo.hpp"
 
-#include <algorithm>
-
-#include "plan/reversal.hpp"
+#include "apply/package_undo.hpp"
 #include "plan/territory.hpp"
 #include "python/hook.hpp"
 #include "util/lists.hpp"
@@ -15,8 +13,8 @@ using Kind = Change::Kind;
 
 class Undoer {
 public:
-    Undoer(const Workplace& place, bool may_download)
-        : place_(place), journal_(place.journal), may_download_(may_download) {}
+    Undoer(const Workplace& place, PackageUndo packages)
+        : place_(place), journal_(place.journal), packages_(packages) {}
 
     Result<void> undo_last() {
         const Change change = journal_.changes().back();
@@ -35,7 +33,7 @@ private:
         FreshLook look(place_);
         const plan::Territory territory(look.setting());
         if (change.kind == Kind::done || territory.is_runtime_prefix(change.path)) return true;
-        const bool is_place = change.kind >= Kind::pip;
+        const bool is_place = change.opens_install() || change.kind == Kind::packages;
         return change.kind != Kind::prefix &&
                territory.holds(
                    plan::real_folder(look.files(), is_place ? change.path : path::parent(change.path)));
@@ -51,10 +49,11 @@ private:
             case Kind::aside: return put_back(path);
             case Kind::file: return remove_own_file(change);
             case Kind::rewrite: return restore_file(change);
-            case Kind::prefix: return remove_prefix(path);
-            case Kind::packages: return restore_closed_change();
+            case Kind::prefix: return remove_prefix(change);
+            case Kind::filled: return empty_again(change);
+            case Kind::packages: return restore_closed_install();
             case Kind::pip:
-            case Kind::conda: return restore_packages(change, place_.packages(change.kind, path));
+            case Kind::conda: return restore(change, packages_after_interruption(place_, change));
             case Kind::done: break;
         }
         return {};
@@ -90,8 +89,7 @@ private:
         if (!os::entry_at(file) || is_as_written(change)) {
             restored = os::move(kept, file);
         } else if (now && has_text(*now, hook_mark)) {
-            restored = place_.put(change.path, without_hook_calls(*now),
-                                  os::entry_at(file).value_or(os::Entry{}).mode);
+            restored = place_.put(change.path, without_hook_calls(*now));
         }
         return explained(restored.and_then([&] { return os::remove_file(kept); }), "restore", change.path);
     }
@@ -99,13 +97,12 @@ private:
     Result<void> put_back(const std::string& path) {
         const std::string kept = journal_.kept_file();
         if (!os::entry_at(kept)) return {};
-        // A file that the fix itself reinstalled there can be fetched again. A later one is the user's.
-        const auto occupant = os::entry_at(on_disk(path));
-        const bool is_ours = occupant && has_reinstalled_ && occupant->changed <= journal_.written();
         std::string folder = path::parent(path);
         while (!os::entry_at(on_disk(folder))) folder = path::parent(folder);
+        const bool is_taken = os::entry_at(on_disk(path)) && !contains(replaceable_, path);
+        std::erase(replaceable_, path);
         std::string destination = path;
-        if ((occupant && !is_ours) || folder != path::parent(path)) {
+        if (is_taken || folder != path::parent(path)) {
             destination = folder + "/set-aside-" + path::name(path);
             while (os::entry_at(on_disk(destination))) destination += "~";
             remarks.push_back({"repair.put_beside", {{"path", path}, {"kept", destination}}});
@@ -113,72 +110,51 @@ private:
         return explained(os::move(kept, on_disk(destination)), "put back", path);
     }
 
-    Result<void> remove_prefix(const std::string& prefix) {
-        // We put no Python there, so someone has made it an environment of their own.
-        if (os::entry_at(on_disk(prefix + "/bin/python"))) return leave(prefix);
-        return explained(os::remove_tree(on_disk(prefix)), "remove", prefix);
-    }
-
-    Result<void> restore_closed_change() {
-        const std::vector<Change>& changes = journal_.changes();
-        const Change* opening = changes.size() > 1 ? &changes[changes.size() - 2] : nullptr;
-        if (opening == nullptr || (opening->kind != Kind::pip && opening->kind != Kind::conda))
-            return failure("the journal is damaged");
-        return restore_packages(*opening, changes.back().packages);
-    }
-
-    Result<void> restore_packages(const Change& opening, const std::vector<PackageState>& after) {
-        has_reinstalled_ = true;
-        const std::vector<PackageState> now = place_.packages(opening.kind, opening.path);
-        plan::Reversal reversal;
-        for (const PackageChange& it : differences(opening.packages, after)) {
-            const auto* present =
-                first_where(now, [&](const PackageState& p) { return p.name == it.before.name; });
-            const std::string version = present != nullptr ? present->version : "";
-            if (version == it.before.version) continue;
-            if (!version.empty() && version != it.after) {
-                remarks.push_back({"repair.left_alone", {{"path", it.before.name + " " + version}}});
-            } else if (it.before.version.empty()) {
-                reversal.added.push_back(it.before.name);
-            } else {
-                reversal.former.push_back(it.before);
-            }
-        }
-        if (!reversal.former.empty() && !may_download_)
-            return failure("the former " + reversal.former.front().name +
-                           " must be downloaded; leave out --offline");
-        FreshLook look(place_);
-        const Steps steps = opening.kind == Kind::pip
-                                ? plan::reverse_with_pip(look.setting(), opening.path, reversal)
-                                : plan::reverse_with_conda(look.setting(), opening.path, reversal);
-        if (!steps.empty() && !place_.root.empty()) return failure("packages cannot be changed under --root");
-        for (const Step& step : steps) {
-            if (auto ran = place_.run(*step.as<action::Install>()); !ran) return ran;
-        }
-        if (opening.kind == Kind::pip && !opening.detail.empty()) prune_new_folders(opening);
+    /// What a package manager put there can be fetched again, unless someone has worked on it since.
+    Result<void> empty_again(const Change& change) {
+        const bool is_untouched = place_.fingerprint(change.path) == change.detail;
+        if (is_untouched && packages_ != PackageUndo::keep) replaceable_.push_back(change.path);
+        if (!is_untouched) touched_.push_back(change.path);
         return {};
     }
 
-    /// pip leaves the folders of packages that have no __init__.py, and Python would import them.
-    void prune_new_folders(const Change& opening) const {
-        const Strings former = split(opening.detail, "/");
-        FreshLook look(place_);
-        for (const std::string& name : look.files().list(opening.path, "*").or_empty()) {
-            if (name == "nvidia" || !contains(former, name))
-                os::prune(on_disk(path::join(opening.path, name)));
+    Result<void> remove_prefix(const Change& change) {
+        const std::string& prefix = change.path;
+        if (!os::entry_at(on_disk(prefix))) {
+            if (change.detail != prefix && !change.detail.empty() && os::entry_at(on_disk(change.detail)))
+                remarks.push_back({"undo.other_prefix", {{"path", change.detail}}});
+            return {};
         }
+        if (contains(touched_, prefix) || os::entry_at(on_disk(prefix + "/bin/python"))) return leave(prefix);
+        return explained(os::remove_tree(on_disk(prefix)), "remove", prefix);
+    }
+
+    Result<void> restore_closed_install() {
+        const std::vector<Change>& changes = journal_.changes();
+        if (changes.size() < 2 || !changes[changes.size() - 2].opens_install())
+            return failure("the journal is damaged");
+        return restore(changes[changes.size() - 2], changes.back().packages);
+    }
+
+    Result<void> restore(const Change& opening, const std::vector<PackageState>& after) {
+        if (packages_ == PackageUndo::keep) return {};
+        // Whatever appears in these places is the package manager's.
+        append(replaceable_, place_.vacated());
+        return restore_packages(place_, opening, after, packages_ == PackageUndo::restore)
+            .map([&](Messages more) { append(remarks, std::move(more)); });
     }
 
     const Workplace& place_;
     Journal& journal_;
-    bool may_download_;
-    bool has_reinstalled_ = false;
+    PackageUndo packages_;
+    Strings replaceable_;
+    Strings touched_;
 };
 
 }  // namespace
 
-Result<Messages> undo(const Workplace& place, std::size_t keep, bool may_download) {
-    Undoer undoer(place, may_download);
+Result<Messages> undo(const Workplace& place, std::size_t keep, PackageUndo packages) {
+    Undoer undoer(place, packages);
     while (place.journal.changes().size() > keep) {
         if (const auto undone = undoer.undo_last(); !undone) return failure(undone.error());
     }

@@ -22,8 +22,14 @@ struct Workplace {
     Result<void> run(const action::Install& install) const;
     /// What a site-packages folder or a conda prefix holds now.
     std::vector<PackageState> packages(Change::Kind manager, const std::string& place) const;
+    /// What is in such a place, and in the folder there that NVIDIA's wheels share.
+    Strings entries(const std::string& site) const;
     /// Puts a whole file in place in one step.
-    os::Io<void> put(const std::string& path, std::string_view text, std::optional<mode_t> mode) const;
+    os::Io<void> put(const std::string& path, std::string_view text) const;
+    /// The places of files that were set aside, where nothing is now.
+    Strings vacated() const;
+    /// Changes when a file is rewritten, or a folder gains or loses one.
+    std::string fingerprint(const std::string& path) const;
 };
 
 /// The workplace as it is now. A view remembers its answers, so each look after a change needs a new one.

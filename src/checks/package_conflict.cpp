@@ -17,7 +17,8 @@ Steps start_over(const FrameworkSubject& subject, const std::vector<Distribution
                  const Distribution& keep) {
     Strings names;
     for (const Distribution& rival : rivals) add_once(names, rival.name);
-    return {command::pip(subject, "uninstall", names),
+    return {command::once_in_reach(subject, subject.installed().site(), {"--no-deps", keep.requirement()},
+                                   command::pip(subject, "uninstall", names)),
             command::pip(subject, "install", {"--force-reinstall", "--no-deps", keep.requirement()})};
 }
 

@@ -69,7 +69,8 @@ void add_extras(CLI::App& command, Options& options) {
 
 void add_other_machine(CLI::App& command, Options& options) {
     for (CLI::Option* option :
-         {add_text(command, "--gpu", options.gpu, "MODEL", "Such as A10, \"RTX 2080 Ti\" or sm_86"),
+         {add_text(command, "--gpu", options.gpu, "MODEL",
+                   "Such as A10, \"RTX 2080 Ti\" or sm_86; with commas for several"),
           add_text(command, "--driver", options.driver, "VERSION", "Such as 535 or 535.104.05"),
           add_text(command, "--machine", options.machine, "SNAPSHOT", "Take both from a snapshot")}) {
         option->group("Answering for another machine");
@@ -100,6 +101,7 @@ CLI::App& define_fix(CLI::App& app, Options& options) {
     fix.add_flag("--offline", options.offline, "Download nothing");
     fix.add_flag("--change-version", options.change_version,
                  "Where nothing less will do, change the framework's version");
+    fix.add_flag("--keep-packages", options.keep_packages, "With --undo: leave packages as they are now");
     add_output(fix, options);
     add_extras(fix, options);
     add_target(fix, options);
@@ -198,6 +200,7 @@ std::optional<std::string> conflict_in(const Options& options) {
         return "give only one of --python, --env, --all-envs, --pid and --snapshot";
     if (!options.probe.root.empty() && (it.pid || it.snapshot))
         return "--root does not go with --pid or --snapshot";
+    if (options.keep_packages && !options.undo) return "--keep-packages goes with --undo";
     if (options.apply && options.undo) return "give either --apply or --undo";
     if (options.machine && (options.gpu || options.driver))
         return "give either --machine, or --gpu and --driver";

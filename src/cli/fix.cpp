@@ -91,6 +91,11 @@ Result<Outcome> fix(Session& session, const Options& options) {
                    exit_for(findings)};
 }
 
+PackageUndo package_undo_for(const Options& options) {
+    if (options.keep_packages) return PackageUndo::keep;
+    return options.offline ? PackageUndo::restore_offline : PackageUndo::restore;
+}
+
 Result<Outcome> undo(const Session& session, const Options& options) {
     Messages undone;
     Messages remarks;
@@ -98,15 +103,17 @@ Result<Outcome> undo(const Session& session, const Options& options) {
         const RepairRun run(session, launch, tell);
         const auto recorded = run.recorded();
         if (!recorded) return failure(recorded.error());
-        const Messages steps = describe_undo(*recorded);
+        const Messages steps = describe_undo(*recorded, !options.keep_packages);
         const auto agreed =
             steps.empty()
                 ? Result<void>()
                 : ask_to_go_ahead(options, undo_text("undo.proposal", steps, {}, plain_style(options)));
         if (!agreed) return failure(agreed.error());
-        const auto left = run.undo(!options.offline);
+        const auto left = run.undo(package_undo_for(options));
         if (!left)
-            return failure(left.error() + "; nothing is lost, and whygpu fix --undo goes on from there");
+            return failure(left.error() +
+                           "; the journal is kept, and whygpu fix --undo goes on from there. If a former "
+                           "package cannot be had any more, add --keep-packages");
         append(undone, steps);
         append(remarks, *left);
         if (std::ranges::any_of(*recorded, [](const Change& it) { return is_hook_script(it.path); }))

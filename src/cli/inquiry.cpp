@@ -9,10 +9,10 @@ namespace {
 Result<DescribedMachine> machine_from_flags(const Options& options) {
     constexpr int oldest_driver = 100;
     DescribedMachine machine;
-    if (options.gpu) {
-        const auto model = find_gpu_model(*options.gpu);
+    for (const std::string& name : options.gpu ? split(*options.gpu, ",") : Strings{}) {
+        const auto model = find_gpu_model(name);
         if (!model)
-            return failure("the GPU \"" + *options.gpu +
+            return failure("the GPU \"" + name +
                            "\" is not in whygpu's table; give its compute capability, such as sm_86");
         machine.gpus.push_back({.name = model->name, .capability = model->capability});
     }

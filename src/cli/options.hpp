@@ -36,6 +36,7 @@ struct Options {
     bool yes = false;
     bool offline = false;
     bool change_version = false;
+    bool keep_packages = false;
 
     // use
     std::optional<std::string> toolkit;

@@ -7,6 +7,7 @@
 #include "report/catalogue.hpp"
 #include "report/json.hpp"
 #include "report/use_text.hpp"
+#include "util/lists.hpp"
 #include "util/path.hpp"
 
 namespace whygpu::cli {
@@ -51,8 +52,10 @@ Result<Outcome> run_use(const Options& options) {
     const auto environment = read_environment(machine.files(), launch);
     ToolkitFinder finder(machine.files(), launch, environment ? &*environment : nullptr);
     const bool is_folder = options.toolkit && has_text(*options.toolkit, "/");
-    const std::string wanted =
-        is_folder ? path::join(launch.folder, *options.toolkit) : options.toolkit.value_or("");
+    std::string wanted = options.toolkit.value_or("");
+    if (is_folder) wanted = path::tidy(path::join(launch.folder, wanted));
+    if (is_folder && contains(Strings{"lib", "lib64", "bin"}, path::name(wanted)))
+        wanted = path::parent(wanted);
     if (is_folder) finder.also_look_in(wanted);
     const Inventory inventory = Inventory::of(machine.files(), finder);
     if (!options.toolkit) {

@@ -36,6 +36,7 @@ struct Install {
     Manager manager;
     std::string place;  ///< A site-packages folder, or a conda prefix.
     std::vector<Strings> programs;
+    bool is_reversible = true;  ///< Not if it replaces a package that no index has.
     bool operator==(const Install&) const = default;
 };
 

@@ -63,16 +63,17 @@ std::optional<int> last_driver_branch(const Version& capability) {
     return row != nullptr ? parse_number(row->text("last_driver")) : std::nullopt;
 }
 
-std::optional<Version> first_cudnn_without(const Version& capability) {
+std::optional<CudnnCeiling> cudnn_ceiling(const Version& capability) {
     const Row* row =
         first_where(table("cudnn_ceilings"), [&](const Row& it) { return capability < it.version("below"); });
-    return row != nullptr ? row->optional_version("cudnn") : std::nullopt;
+    if (row == nullptr) return std::nullopt;
+    return CudnnCeiling{row->version("cudnn"), row->optional_version("last_from_conda")};
 }
 
-OldestRuntime oldest_runtime_from(std::string_view manager) {
+Version oldest_cuda_from(std::string_view manager) {
     const Row* row =
         first_where(table("runtimes"), [&](const Row& it) { return it.text("manager") == manager; });
-    return row != nullptr ? OldestRuntime{row->version("cuda"), row->version("cudnn")} : OldestRuntime{};
+    return row != nullptr ? row->version("cuda") : Version{};
 }
 
 const LibraryKind* library_kind(std::string_view file_name) {

@@ -36,15 +36,14 @@ bool driver_runs(const Version& level, const Version& cuda);
 /// The last driver branch that supports a GPU, if NVIDIA has dropped it.
 std::optional<int> last_driver_branch(const Version& capability);
 
-/// The first cuDNN that has no code for a GPU, if NVIDIA has dropped it.
-std::optional<Version> first_cudnn_without(const Version& capability);
-
-struct OldestRuntime {
-    Version cuda;
-    Version cudnn;
+struct CudnnCeiling {
+    Version dropped_in;                      ///< The first cuDNN that has no code for the GPU.
+    std::optional<Version> last_from_conda;  ///< Where conda-forge lacks those just before it.
 };
+std::optional<CudnnCeiling> cudnn_ceiling(const Version& capability);
+
 /// `manager` is conda or pip.
-OldestRuntime oldest_runtime_from(std::string_view manager);
+Version oldest_cuda_from(std::string_view manager);
 
 /// One of NVIDIA's libraries.
 struct LibraryKind {

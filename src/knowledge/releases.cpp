@@ -10,6 +10,7 @@
 namespace whygpu {
 namespace {
 
+using RunPath = FrameworkRelease::RunPath;
 using Wheels = FrameworkRelease::Wheels;
 
 bool covers(const Row& row, const Version& version) {
@@ -21,6 +22,7 @@ FrameworkRelease plain_release(const char* framework, const Row& row, const Vers
     const Version cuda = row.version("cuda");
     const CudaRelease* toolkit = find_cuda_release(cuda);
     const Wheels wheels = row.text("wheels") == "pinned" ? Wheels::pinned : Wheels::ranged;
+    const RunPath run_path = row.text("run_path") == "inherited" ? RunPath::inherited : RunPath::incomplete;
     return {.framework = framework,
             .version = version,
             .pythons = row.versions("pythons"),
@@ -31,7 +33,8 @@ FrameworkRelease plain_release(const char* framework, const Row& row, const Vers
             .lowest_capability = row.version("lowest"),
             .highest_capability = row.optional_version("highest").value_or(
                 toolkit != nullptr ? toolkit->highest_capability : Version{}),
-            .wheels = row.text("wheels").empty() ? Wheels::none : wheels};
+            .wheels = row.text("wheels").empty() ? Wheels::none : wheels,
+            .run_path = row.text("run_path").empty() ? RunPath::plain : run_path};
 }
 
 FrameworkRelease torch_release(const Row& row, const Version& version, const std::string& name) {

@@ -15,6 +15,12 @@ struct FrameworkRelease {
     /// How pip brings NVIDIA's libraries along with it.
     enum class Wheels { none, pinned, ranged };
 
+    enum class RunPath {
+        plain,
+        inherited,  ///< From conda's Python, so it finds what is in the environment's lib.
+        incomplete  ///< It leaves out some of its own wheels.
+    };
+
     std::string framework;
     Version version;
     std::vector<Version> pythons;
@@ -25,6 +31,7 @@ struct FrameworkRelease {
     Version lowest_capability;
     Version highest_capability;
     Wheels wheels = Wheels::none;
+    RunPath run_path = RunPath::plain;
     std::string index;  ///< Empty for PyPI.
 
     bool supports_python(const Version& python) const;

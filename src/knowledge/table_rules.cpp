@@ -9,14 +9,14 @@ namespace whygpu {
 namespace {
 
 constexpr std::string_view build_columns = "versions pythons glibc cuda cudnn lowest";
-constexpr std::string_view optional_build_columns = "highest oldest_cuda wheels";
+constexpr std::string_view optional_build_columns = "highest oldest_cuda wheels run_path";
 
 constexpr auto all_rules = std::to_array<TableRules>({
     {"cuda", "cuda.toml", "cuda", "cuda", "cuda driver lowest highest", "gcc"},
     {"driver_floors", "cuda.toml", "cuda", "cuda", "cuda driver"},
     {"dropped_gpus", "cuda.toml", "below", "below", "below last_driver"},
-    {"cudnn_ceilings", "cuda.toml", "below", "below", "below cudnn"},
-    {"runtimes", "cuda.toml", "manager", "", "manager cuda cudnn"},
+    {"cudnn_ceilings", "cuda.toml", "below", "below", "below cudnn", "last_from_conda"},
+    {"runtimes", "cuda.toml", "manager", "", "manager cuda"},
     {"sonames", "cuda.toml", "from", "from", "from cudart cublas cufft curand cusolver cusparse cupti",
      "cublasLt nvJitLink"},
     {"libraries", "cuda.toml", "stem", "", "stem", "wheel conda"},
@@ -33,7 +33,8 @@ constexpr auto all_rules = std::to_array<TableRules>({
 
 bool holds_versions(const std::string& column) {
     static const Strings columns = words(
-        "below capability cuda cudnn driver first from gcc glibc highest last last_driver lowest oldest_cuda "
+        "below capability cuda cudnn driver first from gcc glibc highest last last_driver last_from_conda "
+        "lowest oldest_cuda "
         "pythons version versions");
     return contains(columns, column);
 }
@@ -46,6 +47,8 @@ std::optional<std::string> fault_in_cell(const std::string& column, const std::s
         return column + " must be dotted numbers, not \"" + text + "\"";
     if (column == "checked" && !glob_matches("2[0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]", text))
         return "checked must be a date such as 2026-12-25";
+    if (column == "run_path" && text != "inherited" && text != "incomplete")
+        return "run_path must be inherited or incomplete";
     if (column == "wheels" && text != "pinned" && text != "ranged") return "wheels must be pinned or ranged";
     return std::nullopt;
 }

@@ -35,8 +35,16 @@ std::optional<Entry> entry_at(const std::string& path) {
     struct stat status{};
     if (::lstat(path.c_str(), &status) != 0) return std::nullopt;
     return Entry{
-        S_ISDIR(status.st_mode), status.st_mode & ALLPERMS, status.st_uid,
-        std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec)};
+        status.st_mode, status.st_uid, status.st_nlink, status.st_size,
+        std::chrono::seconds(status.st_mtim.tv_sec) + std::chrono::nanoseconds(status.st_mtim.tv_nsec)};
+}
+
+bool Entry::is_file() const {
+    return S_ISREG(mode);
+}
+
+bool Entry::is_folder() const {
+    return S_ISDIR(mode);
 }
 
 Io<void> make_folder(const std::string& path) {
@@ -55,12 +63,17 @@ Io<void> move(const std::string& from, const std::string& to) {
     return checked(std::rename(from.c_str(), to.c_str()));
 }
 
-Io<void> write_new_file(const std::string& path, std::string_view data, std::optional<mode_t> mode) {
-    return open_to_write(path, O_EXCL).and_then([&](const Descriptor& fd) {
+Io<void> replace_file(const std::string& path, std::string_view data, const std::string& scratch) {
+    const Entry old = entry_at(path).value_or(Entry{});
+    const auto fill = [&](const Descriptor& fd) {
         return write_all(fd.get(), data)
-            .and_then([&] { return checked(mode ? ::fchmod(fd.get(), *mode) : 0); })
+            .and_then([&] { return checked(old.is_file() ? ::fchmod(fd.get(), old.mode & ACCESSPERMS) : 0); })
             .and_then([&] { return checked(::fsync(fd.get())); });
-    });
+    };
+    return remove_file(scratch)
+        .and_then([&] { return open_to_write(scratch, O_EXCL); })
+        .and_then(fill)
+        .and_then([&] { return move(scratch, path); });
 }
 
 Io<void> remove_file(const std::string& path) {

@@ -14,10 +14,14 @@
 namespace whygpu::os {
 
 struct Entry {
-    bool is_folder;
     mode_t mode;
     uid_t owner;
-    std::chrono::nanoseconds changed;  ///< When it last was written, renamed or linked.
+    nlink_t names;
+    off_t size;
+    std::chrono::nanoseconds modified;
+
+    bool is_file() const;
+    bool is_folder() const;
 };
 
 /// Nothing when there is no such entry, or it cannot be seen.
@@ -29,8 +33,8 @@ Io<void> make_hard_link(const std::string& existing, const std::string& path);
 /// Replaces whatever is at `to`.
 Io<void> move(const std::string& from, const std::string& to);
 
-/// Writes and syncs a file that does not exist yet. Without a mode, the umask decides.
-Io<void> write_new_file(const std::string& path, std::string_view data, std::optional<mode_t> mode);
+/// Puts a whole file in place in one step, by way of `scratch`, with the mode of the one that it replaces.
+Io<void> replace_file(const std::string& path, std::string_view data, const std::string& scratch);
 
 /// What is not there is no failure.
 Io<void> remove_file(const std::string& path);

@@ -20,6 +20,8 @@ namespace {
 using End = Child::Outcome::End;
 
 constexpr int could_not_start = 127;
+// Ctrl-C and a dropped connection reach the whole group.
+constexpr std::array stop_signals{SIGINT, SIGHUP};
 
 std::vector<char*> pointers_to(Strings& strings) {
     std::vector<char*> pointers;
@@ -34,7 +36,7 @@ std::vector<char*> pointers_to(Strings& strings) {
     ::dup2(::open("/dev/null", O_RDONLY), STDIN_FILENO);
     ::dup2(output, STDOUT_FILENO);
     ::dup2(output, STDERR_FILENO);
-    for (const int number : {SIGINT, SIGXFSZ}) std::signal(number, SIG_DFL);
+    std::signal(SIGXFSZ, SIG_DFL);
     if (!program.prepare || program.prepare()) {
         last_of_all();
         ::execve(arguments.front().c_str(), pointers_to(arguments).data(), pointers_to(variables).data());
@@ -61,12 +63,15 @@ bool read_some(int pipe, int wait_ms, std::string& output) {
 }  // namespace
 
 Result<void> run_aloud(const Program& program) {
-    const auto on_interrupt = std::signal(SIGINT, SIG_IGN);
+    const auto handlers = collect(stop_signals, [](int number) { return std::signal(number, SIG_IGN); });
     const pid_t pid = ::fork();
-    if (pid == 0) become(program, STDERR_FILENO, [] {});
+    const auto restore_handlers = [&] {
+        for (std::size_t i = 0; i < stop_signals.size(); ++i) std::signal(stop_signals.at(i), handlers[i]);
+    };
+    if (pid == 0) become(program, STDERR_FILENO, restore_handlers);
     int status = 0;
     const bool has_run = pid > 0 && TEMP_FAILURE_RETRY(::waitpid(pid, &status, 0)) == pid;
-    std::signal(SIGINT, on_interrupt);
+    restore_handlers();
     if (!has_run) return failure(last_error().message());
     if (status != 0) return failure(describe_status(status));
     return {};

@@ -17,7 +17,7 @@ struct Program {
     std::function<bool()> prepare;
 };
 
-/// Runs to the end, with all output on standard error. Ctrl-C stops the program, and not us.
+/// Runs to the end, with all output on standard error. Ctrl-C or a hang-up stops the program, and not us.
 Result<void> run_aloud(const Program& program);
 
 struct Captured {

@@ -177,6 +177,13 @@ std::vector<Fix> connect(const FrameworkSubject& subject, const std::vector<Loca
     for (const auto& fix : {connector.by_links(), connector.by_path()}) {
         if (fix && !fix->steps.empty()) fixes.push_back(*fix);
     }
+    const auto* lent = first_where(located, [](const LocatedLibrary& it) {
+        return it.toolkit->origin >= Toolkit::Origin::other_environment;
+    });
+    for (Fix& fix : fixes) {
+        if (lent != nullptr)
+            fix.summary = {"fix.while_it_stays", {{"fix", fix.summary}, {"root", lent->toolkit->root}}};
+    }
     return fixes;
 }
 

@@ -1,5 +1,7 @@
 #include "plan/managers.hpp"
 
+#include <algorithm>
+
 #include "knowledge/releases.hpp"
 #include "plan/commands.hpp"
 #include "python/discovery.hpp"
@@ -21,20 +23,33 @@ bool has_pip(const Setting& setting) {
     return !package_copies(setting.files, setting.environment->search_path, "pip").empty();
 }
 
-bool uses_uv(const Setting& setting) {
-    return !has_pip(setting) && (setting.environment->kind == Environment::Kind::uv ||
-                                 !find_program(setting.files, setting.launch, "uv").empty());
+/// uv cannot install for the user alone.
+bool uses_uv(const Setting& setting, const std::string& site) {
+    return !has_pip(setting) && site != setting.environment->user_site &&
+           (setting.environment->kind == Environment::Kind::uv ||
+            !find_program(setting.files, setting.launch, "uv").empty());
 }
 
 /// pip's command, after whatever it takes to have a pip.
-std::vector<Strings> pip_programs(const Setting& setting, const Strings& options, const Strings& packages) {
+std::vector<Strings> pip_programs(const Setting& setting, bool with_uv, const Strings& options,
+                                  const Strings& packages) {
     const std::string& python = setting.environment->python;
-    Strings words = uses_uv(setting) ? Strings{"uv", "pip"} : Strings{python, "-m", "pip"};
+    Strings words = with_uv ? Strings{"uv", "pip"} : Strings{python, "-m", "pip"};
     append(words, options);
-    if (uses_uv(setting)) append(words, {"--python", python});
+    if (with_uv) append(words, {"--python", python});
     append(words, packages);
-    if (has_pip(setting) || uses_uv(setting)) return {words};
+    if (with_uv || has_pip(setting)) return {words};
     return {{python, "-m", "ensurepip"}, words};
+}
+
+/// Built from source, or installed from a file.
+bool is_one_of_a_kind(const FrameworkSubject& subject, const Distribution& wheel) {
+    const std::string tag(after(wheel.version, "+"));
+    const bool is_published =
+        tag.empty() || tag == "cpu" || (tag.starts_with("cu") && parse_number(after(tag, "cu")));
+    const bool is_condas = !subject.installed().conda.empty();
+    return !is_condas && (!is_published || has_text(wheel.version, "dev") ||
+                          subject.files.exists(wheel.metadata + "/direct_url.json"));
 }
 
 Step step_of(action::Install install) {
@@ -63,25 +78,40 @@ Fix in_new_venv(const FrameworkSubject& subject) {
 }  // namespace
 
 Step pip(const Setting& setting, const std::string& site, const std::string& verb, const Strings& arguments) {
+    const bool with_uv = uses_uv(setting, site);
     Strings options{verb};
-    if (!uses_uv(setting) && verb == "uninstall") options.emplace_back("-y");
-    if (!uses_uv(setting) && verb == "install" && site == setting.environment->user_site)
-        options.emplace_back("--user");
+    if (!with_uv && verb == "uninstall") options.emplace_back("-y");
+    if (verb == "install" && site == setting.environment->user_site) options.emplace_back("--user");
     if (is_externally_managed(setting)) options.emplace_back("--break-system-packages");
-    return step_of({Manager::pip, setting.files.real(site), pip_programs(setting, options, arguments)});
+    return step_of(
+        {Manager::pip, setting.files.real(site), pip_programs(setting, with_uv, options, arguments)});
 }
 
 Step pip(const FrameworkSubject& subject, const std::string& verb, const Strings& arguments) {
-    return pip(subject, subject.installed().site(), verb, arguments);
+    const Installation& it = subject.installed();
+    const auto names_framework = [&](const std::string& word) {
+        return word.starts_with(subject.framework.model->name);
+    };
+    action::Install install = *pip(subject, it.site(), verb, arguments).as<action::Install>();
+    install.is_reversible = std::ranges::none_of(arguments, names_framework) ||
+                            std::ranges::none_of(it.owners, [&](const Distribution& wheel) {
+                                return is_one_of_a_kind(subject, wheel);
+                            });
+    return step_of(std::move(install));
 }
 
-Step once_in_reach(const FrameworkSubject& subject, const Strings& packages, const Step& step) {
-    const Strings options = uses_uv(subject) ? Strings{"install", "--dry-run"}
-                                             : Strings{"download", "-d", in_home(subject, ".cache/wheels")};
+Step once_in_reach(const Setting& setting, const std::string& site, const Strings& packages,
+                   const Step& step) {
+    // Old pips have no dry run. What this fetches stays in pip's own cache.
+    const bool with_uv = uses_uv(setting, site);
+    const std::string folder = in_home(setting, ".cache/whygpu-download");
+    std::vector<Strings> programs = pip_programs(
+        setting, with_uv,
+        with_uv ? Strings{"install", "--dry-run", "--reinstall"} : Strings{"download", "-d", folder},
+        packages);
+    if (!with_uv) programs.push_back({"rm", "-r", folder});
     action::Install install = *step.as<action::Install>();
-    std::vector<Strings> programs = pip_programs(subject, options, packages);
-    for (Strings& program : install.programs) add_once(programs, std::move(program));
-    install.programs = std::move(programs);
+    install.programs.insert(install.programs.begin(), programs.begin(), programs.end());
     return step_of(std::move(install));
 }
 

@@ -14,7 +14,8 @@ Step pip(const Setting& setting, const std::string& site, const std::string& ver
 Step pip(const FrameworkSubject& subject, const std::string& verb, const Strings& arguments);
 
 /// Makes a step wait until pip has shown that these packages are within reach.
-Step once_in_reach(const FrameworkSubject& subject, const Strings& packages, const Step& step);
+Step once_in_reach(const Setting& setting, const std::string& site, const Strings& packages,
+                   const Step& step);
 
 /// Runs a step with NAME=VALUE set.
 Step with_variable(const std::string& setting, const Step& step);

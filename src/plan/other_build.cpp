@@ -24,14 +24,13 @@ bool needs_toolkit(const FrameworkRelease& release) {
 /// Closest to what the user has, and best of all one that needs no new Python.
 const FrameworkRelease* nearest(const FrameworkSubject& subject, const Filter& wanted) {
     const std::vector<Gpu> gpus = subject.hardware.to_serve();
-    const auto ordinal = [](const Version& version) { return (version.major * 100) + version.minor; };
     const Version current = subject.installed().version.value_or(Version::of(99, 0));
     const auto cost = [&](const FrameworkRelease& it) {
         // With the driver unknown, the oldest CUDA is the safest.
-        const int cuda = subject.hardware.cuda_level ? -ordinal(it.cuda) : 0;
+        const long cuda = subject.hardware.cuda_level ? -it.cuda.ordinal() : 0;
         const bool is_ahead_of_driver = subject.hardware.cuda_level && it.cuda > *subject.hardware.cuda_level;
         return std::tuple(!it.supports_python(subject.python().version),
-                          std::abs(ordinal(it.version) - ordinal(current)), it.version != current,
+                          std::abs(it.version.ordinal() - current.ordinal()), it.version != current,
                           !it.index.empty(), -it.version.patch, is_ahead_of_driver, cuda);
     };
 
@@ -84,11 +83,13 @@ Steps replace_in_place(const FrameworkSubject& subject, const FrameworkRelease& 
     if (!it.conda.empty()) {
         Strings names{"--force"};
         append(names, collect(it.conda, &CondaPackage::name));
-        steps.push_back(command::once_in_reach(
-            subject, arguments, command::conda(subject, "remove", subject.python().base_prefix, names)));
+        steps.push_back(
+            command::once_in_reach(subject, it.site(), arguments,
+                                   command::conda(subject, "remove", subject.python().base_prefix, names)));
     } else if (std::ranges::any_of(it.owners, is_other)) {
         steps.push_back(command::once_in_reach(
-            subject, arguments, command::pip(subject, "uninstall", collect(it.owners, &Distribution::name))));
+            subject, it.site(), arguments,
+            command::pip(subject, "uninstall", collect(it.owners, &Distribution::name))));
     } else if (it.version && it.version->series() == release.version.series()) {
         arguments.insert(arguments.begin(), "--force-reinstall");
     }
@@ -105,9 +106,10 @@ void add_runtime(const FrameworkSubject& subject, const FrameworkRelease& releas
     const bool has_own =
         subject.python().kind == Environment::Kind::conda &&
         !subject.files.list(subject.python().prefix + "/lib", "libcud[an]*").or_empty().empty();
-    const auto installed = rest.libraries.empty() && !has_own
-                               ? std::nullopt
-                               : install_runtime(subject, all, searches_conda_lib(release));
+    const auto installed =
+        rest.libraries.empty() && !has_own
+            ? std::nullopt
+            : install_runtime(subject, all, release.run_path == FrameworkRelease::RunPath::inherited);
     if (installed) {
         append(fix.steps, installed->steps);
     } else if (rest.libraries.empty()) {

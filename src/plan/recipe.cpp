@@ -1,7 +1,5 @@
 #include "plan/recipe.hpp"
 
-#include <algorithm>
-
 #include "plan/commands.hpp"
 #include "plan/managers.hpp"
 #include "plan/runtime.hpp"
@@ -10,6 +8,7 @@
 namespace whygpu::plan {
 namespace {
 
+using RunPath = FrameworkRelease::RunPath;
 using Wheels = FrameworkRelease::Wheels;
 
 /// How the libraries that pip does not bring with the frameworks get there.
@@ -24,14 +23,9 @@ Runtime runtime_for(const Subject& subject, const Selection& selection, Installe
                     const std::string& folder) {
     const auto* bare =
         first_where(selection.releases, [](const auto* it) { return it->wheels == Wheels::none; });
-    if (bare == nullptr) {
-        // These two leave some of their own wheels out of their run path.
-        const auto forgets = [](const FrameworkRelease* it) {
-            return it->framework == "tensorflow" && it->version.major == 2 &&
-                   (it->version.minor == 16 || it->version.minor == 21);
-        };
-        return {.needs_connecting = std::ranges::any_of(selection.releases, forgets)};
-    }
+    if (bare == nullptr)
+        return {.needs_connecting =
+                    contains(selection.releases, RunPath::incomplete, &FrameworkRelease::run_path)};
     const RuntimeNeed all = RuntimeNeed::of(**bare);
     const RuntimeNeed rest = all.without(installed_copies(subject, all));
     const Strings packages = conda_packages_for(subject.hardware, all);
@@ -41,7 +35,7 @@ Runtime runtime_for(const Subject& subject, const Selection& selection, Installe
     Runtime runtime{.needs_connecting = true};
     if (rest.libraries.empty()) return runtime;
     if (installer == Installer::conda && !packages.empty()) {
-        runtime = {.conda_packages = packages, .needs_connecting = !searches_conda_lib(**bare)};
+        runtime = {.conda_packages = packages, .needs_connecting = (*bare)->run_path != RunPath::inherited};
     } else if (!wheels.empty()) {
         runtime.wheels = wheels;
     } else if (!packages.empty() && command::conda_program(subject)) {
@@ -92,6 +86,11 @@ std::vector<Strings> requirements(const Hardware& hardware, const Selection& sel
 
 }  // namespace
 
+Version Selection::cuda_of(const FrameworkRelease& release) const {
+    const auto* pinning = first_where(releases, [](const auto* it) { return it->wheels == Wheels::pinned; });
+    return pinning != nullptr && release.wheels == Wheels::ranged ? (*pinning)->cuda : release.cuda;
+}
+
 bool uv_has_python(const Version& python) {
     return python >= Version::of(3, 8);
 }
@@ -122,12 +121,10 @@ Strings pip_arguments(const Hardware& hardware, const FrameworkRelease& release,
     Strings arguments{release.package() + "==" + version};
     append(arguments, release.ceilings());
     for (const Companion& it : companions) arguments.push_back(it.name + "==" + it.version.text + ".*");
-    for (const Gpu& gpu : hardware.to_serve()) {
-        // Left to itself, pip takes the newest cuDNN.
-        const auto dropped = gpu.capability ? first_cudnn_without(*gpu.capability) : std::nullopt;
-        if (dropped && release.wheels == Wheels::ranged)
-            add_once(arguments, "nvidia-cudnn-cu" + std::to_string(release.cuda.major) + "<" + dropped->text);
-    }
+    // Left to itself, pip takes the newest cuDNN.
+    if (const auto ceiling = hardware.cudnn_ceiling(); ceiling && release.wheels == Wheels::ranged)
+        arguments.push_back("nvidia-cudnn-cu" + std::to_string(release.cuda.major) + "<" +
+                            ceiling->dropped_in.text);
     if (!release.index.empty()) append(arguments, {"--index-url", release.index});
     return arguments;
 }
@@ -139,11 +136,6 @@ std::vector<Fix> nvidia_tensorflow(const Setting& setting, const Version& capabi
              {command::conda(setting, "create", prefix, {"python=3.8", "pip"}),
               command::line({prefix + "/bin/python", "-m", "pip", "install", "--extra-index-url",
                              "https://pypi.nvidia.com", "nvidia-tensorflow"})}}};
-}
-
-bool searches_conda_lib(const FrameworkRelease& release) {
-    // Up to 2.4 it has an RPATH, and so inherits that of conda's Python.
-    return release.version < Version::of(2, 5);
 }
 
 }  // namespace whygpu::plan

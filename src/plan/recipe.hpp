@@ -17,6 +17,9 @@ struct Selection {
     std::vector<const FrameworkRelease*> releases;
     Version python;
     std::vector<Companion> companions;
+
+    /// The CUDA that one of them gets, which another may pin.
+    Version cuda_of(const FrameworkRelease& release) const;
 };
 
 struct Destination {
@@ -37,8 +40,5 @@ Strings pip_arguments(const Hardware& hardware, const FrameworkRelease& release,
 
 /// NVIDIA's own TensorFlow 1.15, for GPUs that came after the official one.
 std::vector<Fix> nvidia_tensorflow(const Setting& setting, const Version& capability);
-
-/// Whether the build, from PyPI, looks in a conda environment's lib.
-bool searches_conda_lib(const FrameworkRelease& release);
 
 }  // namespace whygpu::plan

@@ -25,12 +25,10 @@ Version oldest_cudnn(const RuntimeNeed& need, const std::string& name) {
 }
 
 std::string cudnn_range(const Hardware& hardware, const Version& oldest) {
-    std::string limit = std::to_string(oldest.major + 1);
-    for (const Gpu& gpu : hardware.to_serve()) {
-        const auto dropped = gpu.capability ? first_cudnn_without(*gpu.capability) : std::nullopt;
-        if (dropped && dropped->major == oldest.major) limit = dropped->text;
-    }
-    return ">=" + oldest.text + ",<" + limit;
+    const auto ceiling = hardware.cudnn_ceiling();
+    const bool is_capped = ceiling && ceiling->dropped_in.major == oldest.major;
+    return ">=" + oldest.text + ",<" +
+           (is_capped ? ceiling->dropped_in.text : std::to_string(oldest.major + 1));
 }
 
 Strings wheel_folders(const std::string& site, const RuntimeNeed& need) {
@@ -73,13 +71,15 @@ std::vector<LocatedLibrary> installed_copies(const Subject& subject, const Runti
 }
 
 Strings conda_packages_for(const Hardware& hardware, const RuntimeNeed& need) {
-    if (need.libraries.empty() || need.cuda < oldest_runtime_from("conda").cuda) return {};
+    if (need.libraries.empty() || need.cuda < oldest_cuda_from("conda")) return {};
     const bool is_split = need.cuda.major >= first_split_cuda;
     Strings specs{is_split ? "cuda-version=" + std::to_string(need.cuda.major)
                            : "cudatoolkit=" + need.cuda.series().text};
     for (const std::string& name : need.libraries) {
         const LibraryKind* kind = library_kind(name);
         if (is_cudnn(name)) {
+            const auto last = hardware.cudnn_ceiling().value_or(CudnnCeiling{}).last_from_conda;
+            if (last && oldest_cudnn(need, name) > *last) return {};
             add_once(specs, "cudnn" + cudnn_range(hardware, oldest_cudnn(need, name)));
         } else if (kind != nullptr && (is_split || kind->stem == "nccl")) {
             add_once(specs, kind->conda);
@@ -89,8 +89,7 @@ Strings conda_packages_for(const Hardware& hardware, const RuntimeNeed& need) {
 }
 
 Strings wheels_for(const Hardware& hardware, const RuntimeNeed& need) {
-    const OldestRuntime oldest = oldest_runtime_from("pip");
-    const Version cuda = std::max(need.cuda, oldest.cuda);
+    const Version cuda = std::max(need.cuda, oldest_cuda_from("pip"));
     if (cuda.major != need.cuda.major || !hardware.may_run(cuda)) return {};
     const std::string flavour = "-cu" + std::to_string(cuda.major);
     Strings wheels;
@@ -99,11 +98,9 @@ Strings wheels_for(const Hardware& hardware, const RuntimeNeed& need) {
         if (kind == nullptr || kind->wheel.empty()) return {};
         const std::string wheel = "nvidia-" + replace_all(kind->wheel, "_", "-");
         if (is_cudnn(name)) {
-            // The nearest to what the framework was built with: later ones drop GPUs, and need more
-            // libraries.
-            const Version cudnn = std::max(oldest_cudnn(need, name), oldest.cudnn);
-            add_once(wheels, wheel + flavour +
-                                 (need.cudnn ? "==" + cudnn.text + ".*" : cudnn_range(hardware, cudnn)));
+            // The newest, since up to 8.7 it aborts where there is no libcuda.so or libnvrtc.so, with no
+            // version.
+            add_once(wheels, wheel + flavour + cudnn_range(hardware, oldest_cudnn(need, name)));
         } else if (soname_in(cuda, kind->stem).value_or(name) != name) {
             return {};
         } else {
@@ -114,20 +111,34 @@ Strings wheels_for(const Hardware& hardware, const RuntimeNeed& need) {
     return wheels;
 }
 
+std::vector<Framework> neighbours_of(const FrameworkSubject& subject) {
+    std::vector<Framework> frameworks = find_frameworks(subject.files, subject.launch, subject.python());
+    std::erase_if(frameworks, [&](const Framework& it) {
+        return it.model == subject.framework.model || !it.uses_cuda();
+    });
+    return frameworks;
+}
+
 std::optional<Fix> install_runtime(const FrameworkSubject& subject, const RuntimeNeed& need,
                                    bool is_searched) {
     const Environment& python = subject.python();
     const Message::Value what("what", need.is_only_cudnn() ? "cuDNN" : "CUDA " + need.cuda.text);
     const Strings packages = conda_packages_for(subject.hardware, need);
     const Strings wheels = wheels_for(subject.hardware, need);
-    const bool has_wheels =
-        !wheels.empty() && command::may_install(subject) && !command::leave_pythonpath(subject);
+    const std::vector<Framework> neighbours = neighbours_of(subject);
+    const bool is_shared =
+        std::ranges::any_of(neighbours, [&](const Framework& it) { return it.installed.cuda != need.cuda; });
+    // Wheels for two CUDAs unpack over each other, and a prefix holds one conda CUDA.
+    const bool would_overwrite = is_shared && subject.files.is_folder(subject.installed().site() + "/nvidia");
+    const bool would_replace = is_shared && !conda_packages(subject.files, python.prefix, "cud[an]*").empty();
+    const bool has_wheels = !wheels.empty() && !would_overwrite && command::may_install(subject) &&
+                            !command::leave_pythonpath(subject);
     const bool has_conda = command::conda_program(subject).has_value();
     const Territory territory(subject);
 
     const bool is_own_conda =
         python.kind == Environment::Kind::conda && territory.may_write_in(python.prefix + "/lib");
-    if (is_own_conda && !packages.empty() && (has_conda || !has_wheels)) {
+    if (is_own_conda && !would_replace && !packages.empty() && (has_conda || !has_wheels)) {
         Fix fix{{"fix.install_inside", {what}},
                 {command::conda(subject, "install", python.prefix, packages)}};
         if (!is_searched) fix.steps.push_back(connect_afterwards(subject, {python.prefix + "/lib"}));
@@ -156,11 +167,14 @@ Fix unpack_runtime(const Subject& subject, const RuntimeNeed& need) {
                                shell_word(command::in_home(subject, "cuda-" + cuda.text)));
     }
     if (const std::string* name = first_where(need.libraries, is_cudnn)) {
-        const Message cudnn("fix.unpack_cudnn", {{"cudnn", oldest_cudnn(need, *name)}, {"cuda", cuda}});
+        const Message cudnn("fix.unpack_cudnn", {{"cudnn", oldest_cudnn(need, *name)},
+                                                 {"major", oldest_cudnn(need, *name).major},
+                                                 {"cuda", cuda}});
         fix.summary =
             fix.steps.empty() ? cudnn : Message("fix.both", {{"first", fix.summary}, {"second", cudnn}});
+        const std::string archive = cuda.major < 11 ? "cudnn-" + cuda.text + "-linux*" : "cudnn-*linux*";
         const std::string folder = shell_word(command::in_home(subject, "cudnn-for-cuda-" + cuda.text));
-        fix.steps.emplace_back("mkdir -p " + folder + " && tar -xf cudnn-*linux* --strip-components=1 -C " +
+        fix.steps.emplace_back("mkdir -p " + folder + " && tar -xf " + archive + " --strip-components=1 -C " +
                                folder);
     }
     return fix;

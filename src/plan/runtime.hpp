@@ -29,8 +29,12 @@ std::vector<LocatedLibrary> installed_copies(const Subject& subject, const Runti
 Strings conda_packages_for(const Hardware& hardware, const RuntimeNeed& need);
 Strings wheels_for(const Hardware& hardware, const RuntimeNeed& need);
 
-/// Installs with the environment's own package manager, or else into a conda prefix beside it.
-/// `is_searched` says that the loader looks in a conda environment's lib.
+/// The environment's other CUDA frameworks, which an install must not disturb.
+std::vector<Framework> neighbours_of(const FrameworkSubject& subject);
+
+/// Installs with the environment's own package manager, or into a conda prefix beside it where that has no
+/// such CUDA or would replace another framework's. `is_searched` says that the loader looks in a conda
+/// environment's lib.
 std::optional<Fix> install_runtime(const FrameworkSubject& subject, const RuntimeNeed& need,
                                    bool is_searched);
 

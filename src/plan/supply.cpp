@@ -37,7 +37,7 @@ public:
         }
         const auto located = locate();
         const RuntimeNeed rest = need_.without(located);
-        std::vector<Fix> connections = connect(subject_, located);
+        std::vector<Fix> connections = connect(subject_, with_mates(located));
         std::vector<Fix> fixes = rest.libraries.empty() ? connections : std::vector<Fix>{};
         const auto is_ours = [](const LocatedLibrary& it) {
             return it.toolkit->origin == Toolkit::Origin::this_environment;
@@ -97,6 +97,27 @@ private:
         return subject_.toolkits.locate(need_.libraries, subject_.installed().cuda, need_.cudnn, failing);
     }
 
+    /// Some names span CUDAs, so a library may load from another toolkit. It is connected along with its
+    /// mates.
+    std::vector<LocatedLibrary> with_mates(std::vector<LocatedLibrary> located) const {
+        if (located.empty()) return located;
+        Strings strays;
+        for (const Library& library : subject_.loads.libraries) {
+            const auto is_its_home = [&](const Toolkit& it) {
+                return it.is_standalone() && !it.holds_other_libraries && it.cuda &&
+                       it.cuda->major != need_.cuda.major && path::is_within(library.real_path, it.root);
+            };
+            const bool tells_its_cuda = library.identity.built_for_cuda || library.kind->stem == "cudnn";
+            if (library.is_needed() && !tells_its_cuda && !library.kind->is_driver() &&
+                !library.is_renamed() && !contains(need_.libraries, library.name) &&
+                std::ranges::any_of(subject_.toolkits.all(), is_its_home)) {
+                strays.push_back(library.name);
+            }
+        }
+        append(located, subject_.toolkits.locate(strays, subject_.installed().cuda));
+        return located;
+    }
+
     /// TensorFlow 2.16.1 and 2.21 leave some of their own wheels out of their run path.
     Strings forgotten_wheel_folders() const {
         Strings folders;
@@ -112,7 +133,9 @@ private:
     }
 
     std::optional<Fix> install() const {
-        if (!has_own_wheels()) return install_runtime(subject_, need_, lib_is_searched());
+        // TensorFlow's extra would put its own wheels in the place of a neighbour's.
+        if (!has_own_wheels() || (subject_.framework.is("tensorflow") && !neighbours_of(subject_).empty()))
+            return install_runtime(subject_, need_, lib_is_searched());
         const Distribution& wheel = subject_.installed().owners.front();
         const std::string extra = subject_.framework.is("tensorflow") ? "[and-cuda]" : "";
         Fix fix{"fix.install_wheels",

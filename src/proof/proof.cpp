@@ -39,7 +39,9 @@ Message outcome_of(const Trial& trial, const Hardware& hardware) {
 Finding& finding_for(const Trial& trial, const Setting& setting, Findings& findings) {
     const auto once = [&](FindingId id, const char* summary) -> Finding& {
         Finding* known = findings.find(id);
-        return known != nullptr ? *known : findings.error(id, Effect::work_fails, summary);
+        if (known == nullptr) return findings.error(id, Effect::work_fails, summary);
+        known->severity = Severity::error;
+        return *known;
     };
     if (trial.code == cuda_code::out_of_memory ||
         mentions(trial, {"out of memory", "out_of_memory", "alloc_failed"}))
@@ -97,7 +99,9 @@ Messages Proof::differences() const {
     const auto* listing = first_where(framework, [](const Trial& it) { return it.task == Task::listing; });
 
     Messages differences;
-    if (failure != nullptr && was_ready) {
+    const bool was_warned = failure != nullptr && failure->code == cuda_code::device_unavailable &&
+                            contains(expected, FindingId("device-busy"), &Finding::id);
+    if (failure != nullptr && was_ready && !was_warned) {
         differences.push_back({"proof.unforeseen", {{"work", describe(*failure, predicted->hardware)}}});
     } else if (verdict() == Verdict::ready && !was_ready) {
         differences.push_back({"proof.false_alarm", {{"summary", expected.front().summary}}});

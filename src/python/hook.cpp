@@ -57,7 +57,11 @@ std::string call_of(Shell shell, const std::string& script) {
 
 std::vector<HookSite> hook_sites(FileView& files, const std::string& prefix) {
     const bool is_conda = files.is_folder(prefix + "/conda-meta");
-    if (!is_conda && !files.is_file(prefix + "/bin/activate")) return {};
+    // A script that is a link is shared with something else.
+    const auto is_own_file = [&](const std::string& script) {
+        return files.node(script).present() && files.node(script)->kind == Node::Kind::file;
+    };
+    if (!is_conda && !is_own_file(prefix + "/bin/activate")) return {};
     std::vector<HookSite> sites;
     for (const Shell shell : {Shell::fish, Shell::posix}) {
         const std::string ending = shell == Shell::fish ? ".fish" : ".sh";
@@ -66,7 +70,7 @@ std::vector<HookSite> hook_sites(FileView& files, const std::string& prefix) {
             // conda runs hooks in the order of their names, and ours must have the last word.
             sites.push_back({shell, prefix + "/etc/conda/activate.d/zz-whygpu-on" + ending,
                              prefix + "/etc/conda/deactivate.d/zz-whygpu-off" + ending});
-        } else if (files.is_file(caller)) {
+        } else if (is_own_file(caller)) {
             sites.push_back(
                 {shell, prefix + "/bin/whygpu-on" + ending, prefix + "/bin/whygpu-off" + ending, caller});
         }

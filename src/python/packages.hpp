@@ -8,6 +8,13 @@
 
 namespace whygpu {
 
+/// A package of either manager, with enough to install it again.
+struct PackageState {
+    std::string name;
+    std::string version;  ///< With conda's build, as in "11.0.3=h88f8997_10".
+    std::string url;      ///< Where conda got it.
+};
+
 /// A package as pip records it.
 struct Distribution {
     std::string name;  ///< With dashes, as typed in a command.
@@ -16,6 +23,7 @@ struct Distribution {
 
     /// "name==version"
     std::string requirement() const { return name + "==" + version; }
+    PackageState state() const { return {replace_all(to_lower(name), ".", "-"), version}; }
 };
 
 /// Those in a folder whose names, spelled with underscores, match the glob.
@@ -37,13 +45,6 @@ struct CondaPackage {
 
 std::vector<CondaPackage> conda_packages(FileView& files, const std::string& prefix,
                                          const std::string& name_glob);
-
-/// A package of either manager, with enough to install it again.
-struct PackageState {
-    std::string name;
-    std::string version;  ///< With conda's build, as in "11.0.3=h88f8997_10".
-    std::string url;      ///< Where conda got it.
-};
 
 /// Every folder of the search path that holds this package, the one that `import` takes first.
 Strings package_copies(FileView& files, const Strings& search_path, const std::string& package);

@@ -26,6 +26,28 @@ bool includes(const Finding& whole, const Finding& part) {
            });
 }
 
+/// The first error or warning that was not there before, or not so grave. Null if there is none.
+const Finding* new_finding(const Diagnosis& before, const Diagnosis& after) {
+    for (const Case& it : after.cases) {
+        const Case* earlier = counterpart(it, before);
+        for (const Finding& finding : it.findings.all()) {
+            const auto is_known = [&](const Finding& old) { return covers(old, finding); };
+            if (finding.is_alarm() &&
+                (earlier == nullptr || std::ranges::none_of(earlier->findings.all(), is_known)))
+                return &finding;
+        }
+    }
+    return nullptr;
+}
+
+/// Whether a finding of this case is still there, with every library that it named.
+bool persists(const Case& it, const Finding& finding, const Diagnosis& after) {
+    const Case* later = counterpart(it, after);
+    return later != nullptr && std::ranges::any_of(later->findings.all(), [&](const Finding& other) {
+               return other.is_alarm() && includes(other, finding);
+           });
+}
+
 /// A snapshot may not hold what the simulation asked of it.
 bool is_blind(const Case& it) {
     return contains(it.loads.problems, LoadFailure::Kind::unknown,
@@ -120,26 +142,8 @@ void appraise_fixes(Machine& machine, const Inquiry& inquiry, Diagnosis& diagnos
     }
 }
 
-const Finding* new_finding(const Diagnosis& before, const Diagnosis& after) {
-    for (const Case& it : after.cases) {
-        const Case* earlier = counterpart(it, before);
-        for (const Finding& finding : it.findings.all()) {
-            const auto covers = [&](const Finding& old) {
-                return old.severity <= finding.severity && includes(old, finding);
-            };
-            if (finding.is_alarm() &&
-                (earlier == nullptr || std::ranges::none_of(earlier->findings.all(), covers)))
-                return &finding;
-        }
-    }
-    return nullptr;
-}
-
-bool persists(const Case& it, const Finding& finding, const Diagnosis& after) {
-    const Case* later = counterpart(it, after);
-    return later != nullptr && std::ranges::any_of(later->findings.all(), [&](const Finding& other) {
-               return other.is_alarm() && includes(other, finding);
-           });
+bool covers(const Finding& known, const Finding& other) {
+    return known.severity <= other.severity && includes(known, other);
 }
 
 }  // namespace whygpu

@@ -27,10 +27,7 @@ private:
 /// Appraises every fix of a diagnosis, so that `check` shows the one that `fix` would choose.
 void appraise_fixes(Machine& machine, const Inquiry& inquiry, Diagnosis& diagnosis);
 
-/// The first error or warning that was not there before, or not so grave. Null if there is none.
-const Finding* new_finding(const Diagnosis& before, const Diagnosis& after);
-
-/// Whether a finding of this case is still there, with every library that it named.
-bool persists(const Case& it, const Finding& finding, const Diagnosis& after);
+/// Whether one finding is no news after another: of the same kind, no graver, and about no other library.
+bool covers(const Finding& known, const Finding& other);
 
 }  // namespace whygpu

@@ -16,7 +16,7 @@ using Json = nlohmann::ordered_json;
 
 // Stored journals must open in every later release, so add names here, and never change or reuse one.
 constexpr auto kind_names = std::to_array<std::string_view>(
-    {"folder", "link", "aside", "file", "rewrite", "prefix", "pip", "conda", "packages", "done"});
+    {"folder", "link", "aside", "file", "rewrite", "prefix", "pip", "conda", "packages", "filled", "done"});
 constexpr const char* format_key = "whygpu_journal";
 
 /// Discarded if the line is not JSON, or nests deeper than a journal does.

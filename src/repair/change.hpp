@@ -17,10 +17,11 @@ struct Change {
         aside,     ///< The file is in the journal's folder.
         file,      ///< `detail` is the text.
         rewrite,   ///< The same, and the file that was there is in the journal's folder.
-        prefix,    ///< A conda prefix that was not there.
-        pip,       ///< `packages` is all that the place held, and `detail` its entries, with slashes between.
-        conda,     ///< Likewise, with no `detail`.
+        prefix,    ///< A conda prefix that was not there. `detail` is its whole path.
+        pip,       ///< `packages` is all that the place held, and `detail` its entries, with colons between.
+        conda,     ///< Likewise.
         packages,  ///< What it held afterwards. Comes right after one of those two.
+        filled,    ///< A package manager has made this prefix, or a file where one was set aside.
         done       ///< Ends a run.
     };
 
@@ -28,6 +29,8 @@ struct Change {
     std::string path;
     std::string detail;
     std::vector<PackageState> packages;
+
+    bool opens_install() const { return kind == Kind::pip || kind == Kind::conda; }
 };
 
 /// Raised when older releases could misread a journal. Every format must stay readable.

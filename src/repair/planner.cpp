@@ -127,7 +127,8 @@ RepairPlan plan_repairs(Machine& machine, Launch launch, const Inquiry& inquiry,
     plan.diagnosis = diagnose_after(machine, launch, {}, inquiry);
 
     Diagnosis expected = plan.diagnosis;
-    for (int count = 0; count < max_rounds; ++count) {
+    for (int count = 1;; ++count) {
+        permissions.connect &= count < max_rounds;
         // Cases carry the launch with the hooks so far, which must not be applied twice.
         for (Case& it : expected.cases) it.launch = plan.target().launch;
         const Appraiser appraiser(machine, inquiry, expected, plan.steps());
@@ -146,12 +147,10 @@ RepairPlan plan_repairs(Machine& machine, Launch launch, const Inquiry& inquiry,
 }
 
 bool is_borne_out(const RepairPlan& plan, const Diagnosis& after) {
-    const auto is_mended = [&](const Repair& repair) {
-        return std::ranges::none_of(plan.diagnosis.cases, [&](const Case& it) {
-            return persists(it, repair.finding, plan.diagnosis) && persists(it, repair.finding, after);
-        });
-    };
-    return new_finding(plan.diagnosis, after) == nullptr && std::ranges::all_of(plan.repairs, is_mended);
+    return std::ranges::all_of(after.findings.all(), [&](const Finding& it) {
+        return !it.is_alarm() ||
+               std::ranges::any_of(plan.left, [&](const Finding& left) { return covers(left, it); });
+    });
 }
 
 }  // namespace whygpu

@@ -38,7 +38,7 @@ struct RepairPlan {
 /// Chooses the best fix for the root cause, then for what would be left, and so on. Changes nothing.
 RepairPlan plan_repairs(Machine& machine, Launch launch, const Inquiry& inquiry, Permissions permissions);
 
-/// Whether, once a plan has been carried out, what it was for is gone and nothing new has come.
+/// Whether, once a plan has been carried out, no more is wrong than it said would be left.
 bool is_borne_out(const RepairPlan& plan, const Diagnosis& after);
 
 }  // namespace whygpu

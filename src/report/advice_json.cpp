@@ -22,7 +22,7 @@ Json of_build(const Candidate& candidate, const FrameworkRelease& build, std::si
     return {{"framework", build.framework},
             {"version", build.version.text},
             {"python", candidate.selection.python.text},
-            {"cuda", build.cuda.series().text},
+            {"cuda", candidate.selection.cuda_of(build).series().text},
             {"cudnn", text(build.cudnn.text)},
             {"commands", collect(candidate.commands.at(candidate.installer), text)},
             {"rank", rank},

@@ -11,24 +11,27 @@
 namespace whygpu {
 namespace {
 
-void write_commands(Page& page, plan::Installer installer, const Strings& commands) {
-    page.paragraph(3, {{render({"advice.with", {{"installer", name_of(installer)}}}), Tone::faint}});
-    for (const std::string& command : commands) page.command(6, command);
+void write_commands(Page& page, const Candidate& candidate, plan::Installer installer) {
+    const char* lead = contains(candidate.at_hand, installer) ? "advice.with" : "advice.with_absent";
+    page.paragraph(3, {{render({lead, {{"installer", name_of(installer)}}}), Tone::faint}});
+    for (const std::string& command : candidate.commands.at(installer)) page.command(6, command);
 }
 
 void write_candidate(Page& page, const Candidate& candidate, std::size_t rank, bool with_every_installer) {
-    const Strings builds = collect(candidate.selection.releases, [](const FrameworkRelease* it) {
-        return render({"advice.build", {{"build", title_of(*it)}, {"cuda", it->cuda}, {"cudnn", it->cudnn}}});
+    const Strings builds = collect(candidate.selection.releases, [&](const FrameworkRelease* it) {
+        return render(
+            {"advice.build",
+             {{"build", title_of(*it)}, {"cuda", candidate.selection.cuda_of(*it)}, {"cudnn", it->cudnn}}});
     });
     page.gap();
     const Message heading("advice.candidate",
                           {{"rank", rank}, {"builds", builds}, {"python", candidate.selection.python}});
     page.paragraph(0, {{render(heading), Tone::strong}}, 3);
     for (const Message& note : candidate.notes) page.paragraph(3, {{render(note)}});
-    write_commands(page, candidate.installer, candidate.commands.at(candidate.installer));
+    write_commands(page, candidate, candidate.installer);
     for (const auto& [installer, commands] : candidate.commands) {
         if (with_every_installer && installer != candidate.installer)
-            write_commands(page, installer, commands);
+            write_commands(page, candidate, installer);
     }
 }
 

@@ -60,7 +60,7 @@ bool write_finding(Page& page, const Finding& finding) {
     write_finding_line(page, 0, finding);
     bool shortened = write_some(page, finding.evidence, brief_evidence, "");
     shortened |= write_some(page, finding.consequences, brief_consequences, render("report.so"));
-    page.gap();
+    if (!finding.fixes.empty()) page.gap();
 
     std::size_t own_fixes = 0;
     for (const Fix& fix : finding.fixes) {

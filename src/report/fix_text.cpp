@@ -1,6 +1,9 @@
 #include "report/fix_text.hpp"
 
 #include <algorithm>
+#include <array>
+#include <map>
+#include <set>
 
 #include "report/catalogue.hpp"
 #include "report/check_text.hpp"
@@ -51,15 +54,18 @@ void write_repair(Page& page, const Repair& repair, bool is_done) {
 
 void write_alternatives(Page& page, const Repair& repair) {
     for (const Fix& fix : repair.finding.fixes) {
-        if (fix.needs_root || (!fix.changes_version && !page.style().verbose)) continue;
+        if (fix.needs_root) continue;
         page.paragraph(2, {{render("repair.alternative"), Tone::strong}, {render(fix.summary)}});
         for (const std::string& command : fix.commands()) page.command(6, command);
     }
 }
 
 void write_left(Page& page, const RepairPlan& plan) {
+    std::vector<Steps> shown;
     for (Finding finding : plan.left) {
-        std::erase_if(finding.fixes, [](const Fix& fix) { return fix.needs_root; });
+        std::erase_if(finding.fixes,
+                      [&](const Fix& fix) { return fix.needs_root || contains(shown, fix.steps); });
+        append(shown, collect(finding.fixes, &Fix::steps));
         page.gap();
         write_finding(page, finding);
     }
@@ -73,13 +79,21 @@ void write_left(Page& page, const RepairPlan& plan) {
 
 Message status_of(const RepairPlan& plan) {
     if (!plan.repairs.empty()) return plan.is_carried_out ? "repair.to_undo" : "repair.to_apply";
+    const auto waits_for_flag = [](const Finding& it) {
+        return std::ranges::any_of(
+            it.fixes, [](const Fix& fix) { return fix.changes_version && !fix.apply_command.empty(); });
+    };
+    if (std::ranges::any_of(plan.left, waits_for_flag)) return "repair.needs_flag";
     if (!plan.left.empty()) return "repair.by_hand";
     return plan.diagnosis.findings.verdict() == Verdict::unknown ? "repair.none_known" : "repair.none_needed";
 }
 
-Message describe(const PackageChange& it) {
-    if (it.before.version.empty()) return {"undo.uninstall", {{"package", it.before.name + " " + it.after}}};
-    return {"undo.reinstall", {{"package", it.before.name + " " + it.before.version}}};
+Messages describe(const std::vector<PackageChange>& changes) {
+    return collect(changes, [](const PackageChange& it) {
+        if (it.before.version.empty())
+            return Message("undo.uninstall", {{"package", it.before.name + " " + it.after}});
+        return Message("undo.reinstall", {{"package", it.before.name + " " + it.before.version}});
+    });
 }
 
 }  // namespace
@@ -128,23 +142,33 @@ Strings administrator_message(const RepairPlan& plan) {
     return lines;
 }
 
-Messages describe_undo(const std::vector<Change>& changes) {
+Messages describe_undo(const std::vector<Change>& changes, bool with_packages) {
     using Kind = Change::Kind;
     Messages undone;
-    for (std::size_t i = changes.size(); i-- > 0;) {
+    std::map<std::string, Strings> links;
+    std::set<std::string> seen;
+    for (std::size_t i = 0; i < changes.size(); ++i) {
         const Change& change = changes[i];
-        const Message::Value path("path", change.path);
-        if (change.kind == Kind::packages && i > 0) {
-            for (const PackageChange& it : differences(changes[--i].packages, change.packages))
-                undone.push_back(describe(it));
-        } else if (change.kind == Kind::pip || change.kind == Kind::conda) {
-            undone.push_back({"undo.unfinished", {path}});
-        } else if (change.kind == Kind::aside || change.kind == Kind::rewrite) {
-            undone.push_back({"undo.put_back", {path}});
-        } else if (change.kind != Kind::done) {
-            undone.push_back({"undo.remove", {path}});
+        const Message::Value place("path", change.path);
+        if (change.opens_install() && with_packages) {
+            if (i + 1 == changes.size()) undone.push_back({"undo.unfinished", {place}});
+            if (i + 1 < changes.size())
+                append(undone, describe(differences(change.packages, changes[i + 1].packages)));
+        }
+        const bool is_about_path =
+            !change.opens_install() &&
+            !contains(std::array{Kind::packages, Kind::filled, Kind::done}, change.kind);
+        if (!is_about_path || !seen.insert(change.path).second) continue;
+        if (change.kind == Kind::link) {
+            links[path::parent(change.path)].push_back(path::name(change.path));
+        } else {
+            const bool was_there = change.kind == Kind::aside || change.kind == Kind::rewrite;
+            undone.push_back({was_there ? "undo.put_back" : "undo.remove", {place}});
         }
     }
+    for (const auto& [folder, names] : links)
+        undone.push_back({"undo.unlink", {{"libraries", names}, {"folder", folder}}});
+    std::ranges::reverse(undone);
     return undone;
 }
 

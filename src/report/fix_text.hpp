@@ -18,8 +18,8 @@ std::string proposal_text(const RepairPlan& plan, Style style);
 /// Its lines, ready to send. Empty when nothing needs root.
 Strings administrator_message(const RepairPlan& plan);
 
-/// What an undo does about each of the journal's changes, last first.
-Messages describe_undo(const std::vector<Change>& changes);
+/// What an undo comes to: for each path, its first change decides.
+Messages describe_undo(const std::vector<Change>& changes, bool with_packages);
 
 std::string undo_text(const Message& heading, const Messages& undone, const Messages& remarks, Style style);
 

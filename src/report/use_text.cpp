@@ -57,13 +57,8 @@ std::string toolkits_text(const Inventory& inventory, const Launch& launch, Shel
                 }));
     if (inventory.toolkits.empty()) return std::move(page).take();
 
-    const auto* standalone =
-        first_where(inventory.toolkits, [](const auto& it) { return it.toolkit->is_standalone(); });
-    const std::string example =
-        (standalone != nullptr ? *standalone : inventory.toolkits.front()).version.series().text;
     write_remarks(page, {"use.how"});
-    page.command(4, shell == Shell::fish ? "whygpu use " + example + " | source"
-                                         : "eval \"$(whygpu use " + example + ")\"");
+    page.command(4, shell == Shell::fish ? "whygpu use VERSION | source" : "eval \"$(whygpu use VERSION)\"");
     return std::move(page).take();
 }
 

@@ -119,6 +119,14 @@ std::vector<Gpu> Hardware::to_serve() const {
     return result.empty() ? gpus : result;
 }
 
+std::optional<CudnnCeiling> Hardware::cudnn_ceiling() const {
+    std::optional<Version> oldest;
+    for (const Gpu& gpu : to_serve()) {
+        if (gpu.capability && (!oldest || gpu.capability < oldest)) oldest = gpu.capability;
+    }
+    return oldest ? whygpu::cudnn_ceiling(*oldest) : std::nullopt;
+}
+
 bool Hardware::may_run(const Version& cuda) const {
     if (level_is_floor) return true;
     if (cuda_level && !driver_runs(*cuda_level, cuda)) return false;

@@ -50,6 +50,8 @@ struct Hardware {
     std::vector<Gpu> visible() const;
     /// Those to hold a build against: the visible ones, or failing that all that are in the machine.
     std::vector<Gpu> to_serve() const;
+    /// Of the oldest GPU to serve, if later cuDNNs have dropped it.
+    std::optional<CudnnCeiling> cudnn_ceiling() const;
     /// False only when the driver is known to be too old.
     bool may_run(const Version& cuda) const;
 };

@@ -32,6 +32,10 @@ public:
 
     void add(Origin origin, const std::string& root, const Strings& patterns,
              bool holds_other_libraries = false) {
+        // What `whygpu fix` put beside another environment goes when that repair is undone.
+        const bool is_anothers = origin != Origin::this_environment && has_text(root, "-cuda-") &&
+                                 files_.exists(root.substr(0, root.rfind("-cuda-")) + "/.whygpu");
+        if (is_anothers) return;
         Toolkit toolkit{origin, files_.real(root), {}, {}, holds_other_libraries};
         for (const std::string& pattern : patterns) {
             for (const std::string& folder : files_.expand(toolkit.root, pattern)) {
@@ -91,6 +95,8 @@ std::vector<Toolkit> find_toolkits(FileView& files, const Launch& launch, const 
         append(system, files.expand(parent, "[0-9]*"));
     append(system, named);
     append(system, files.expand("/usr/local", "cud[an]*"));
+    // Its nvcc and its lib64 are mostly links into a toolkit that has a better name.
+    std::ranges::stable_partition(system, [](const std::string& root) { return root != "/usr/local"; });
     append(system, files.search("/opt", "*cud[an]*").or_empty());
     const std::string home = launch.variable_or_empty("HOME");
     for (const std::string& root : system)
@@ -124,6 +130,11 @@ std::vector<Toolkit> find_toolkits(FileView& files, const Launch& launch, const 
 
 }  // namespace
 
+bool Toolkit::borrows(FileView& files, const std::string& file) const {
+    return holds_other_libraries && !path::is_within(files.real(file), root) &&
+           !has_text(files.real(file), "/pkgs/");
+}
+
 const std::vector<Toolkit>& ToolkitFinder::all() {
     if (!toolkits_) toolkits_ = find_toolkits(files_, launch_, environment_, named_);
     return *toolkits_;
@@ -138,6 +149,7 @@ std::vector<LocatedLibrary> ToolkitFinder::locate(const Strings& names, const st
         if (elf.soname != name || elf.defect != ElfSummary::Defect::none ||
             contains(except, files_.real(file)))
             return false;
+        if (toolkit.origin != Origin::this_environment && toolkit.borrows(files_, file)) return false;
         if (library_kind(name) == nullptr) return true;
         const LibraryIdentity identity = identify_library(files_, file);
         if (name.starts_with("libcudnn") && cudnn && identity.version && *identity.version < *cudnn)

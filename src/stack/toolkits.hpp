@@ -21,6 +21,8 @@ struct Toolkit {
 
     /// Installed for good, and not as part of some environment.
     bool is_standalone() const { return origin == Origin::system || origin == Origin::home; }
+    /// Whether a file in it is only a link to some other toolkit's, which a repair may take away again.
+    bool borrows(FileView& files, const std::string& file) const;
 };
 
 struct LocatedLibrary {

@@ -25,6 +25,9 @@ struct Version {
     /// The first two numbers.
     Version series() const { return of(major, minor); }
 
+    /// Counts minor versions, to tell which of two is nearer to a third.
+    long ordinal() const { return (major * 100L) + minor; }
+
     std::strong_ordering operator<=>(const Version& other) const;
     bool operator==(const Version& other) const { return std::is_eq(*this <=> other); }
 };

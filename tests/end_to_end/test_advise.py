@@ -37,6 +37,7 @@ def builds(report, kind="candidates"):
         ("torch", "V100", "580", ("torch", "2.14.1", "12.6")),
         ("torch", "RTX 5090", "570", ("torch", "2.11.0", "12.8")),
         ("torch", "H100", "580", ("torch", "2.16.0", "13.2")),
+        ("torch", "H100,V100", "580", ("torch", "2.14.1", "12.6")),
         ("torch", "K40", "470", ("torch", "1.2.0", "10.0")),
         ("torch==1.12", "RTX 3090", "470", ("torch", "1.12.0", "11.3")),
         ("torchvision==0.15.2", "A10", "535", ("torch", "2.0.1", "11.7")),
@@ -57,6 +58,7 @@ def test_the_best_build_for_a_machine(server, request_, gpu, driver, best):
         ("tensorflow=2.4", "2.4.4"),
         ("TensorFlow 2.4", "2.4.4"),
         ("tensorflow-gpu == 2.4.1", "2.4.1"),
+        ("tensorflow==2.15", "2.15.1"),
         ("tensorflow==2.16", "2.16.2"),
         ("tf~=2.4.1", "2.4.4"),
         ("tensorflow[and-cuda]>=2.4,<2.6", "2.5.3"),
@@ -81,13 +83,14 @@ def test_a_request_that_cannot_be_read(server, request_):
     ("request_", "gpu", "driver", "cause", "says", "nearest"),
     [
         ("tensorflow==1.15", "A10", "535", "arch-too-new", "8.6 needs CUDA 11.0", "2.4.4"),
+        ("tensorflow", "RTX 5090", "580", "arch-too-new", "is 12.0", "2.22.0"),
         ("torch==2.4", "RTX 5090", "580", "arch-too-new", "5.0 to 9.0", "2.7.1"),
         ("torch>=2.15", "V100", "580", "arch-too-old", "is 7.0", "2.14.1"),
         ("tensorflow==1.14", "2080ti", "384.130", "driver-too-old", "needs driver 410.48", "1.12.3"),
         ("python=3.12 tensorflow==2.10", "A10", "535", "python-mismatch", "3.7, 3.8, 3.9, 3.10", "2.10.0"),
         ("tensorflow==2.4 cuda=11.2", "A10", "535", "toolkit-mismatch", "for CUDA 11.0", "2.4.0"),
         ("torch==2.6 torchvision==0.15", "A10", "535", "toolkit-mismatch", "torchvision 0.21", "2.6.0"),
-        ("torch==2.6 tensorflow==2.18", "A10", "535", "package-conflict", "environment of its own", None),
+        ("torch==2.6 tensorflow==2.18", "A10", "535", "package-conflict", "pins NVIDIA's wheels", "2.6.0"),
         ("tensorflow==1.16", "V100", "535", "no-such-release", "from 1.0.0", "1.15.5"),
     ],
 )
@@ -95,15 +98,23 @@ def test_when_nothing_fits_the_constraint_is_named(server, request_, gpu, driver
     report = advise(server, request_, gpu, driver)
     assert (report.status, report.ids(), report.json["candidates"]) == (1, [cause], [])
     assert says in report.text(cause)
-    assert builds(report, "alternatives")[0][1] == (nearest or builds(report, "alternatives")[0][1])
+    assert builds(report, "alternatives")[0][1] == nearest
 
 
 @pytest.mark.parametrize(
-    ("request_", "gpu"), [("torch==2.30", "H100"), ("torch>2.16", "H100"), ("torch", "sm_150")]
+    ("request_", "gpu"),
+    [("torch==2.30", "H100"), ("torch>2.16", "H100"), ("torch", "sm_150"), ("jax==0.4.25", "H100")],
 )
-def test_what_is_newer_than_the_tables_is_unknown(server, request_, gpu):
+def test_what_is_beyond_the_tables_is_unknown(server, request_, gpu):
     report = advise(server, request_, gpu, "620")
     assert (report.status, report.ids(), report.json["candidates"]) == (0, ["undetermined"], [])
+
+
+@pytest.mark.parametrize(
+    ("gpu", "driver", "cause"), [("V100", "610", "driver-too-new"), ("RTX 5090", "535", "driver-too-old")]
+)
+def test_a_driver_and_a_gpu_that_do_not_go_together(server, gpu, driver, cause):
+    assert advise(server, "torch", gpu, driver).ids("error") == [cause]
 
 
 def test_with_no_gpu_in_sight_it_says_what_was_not_weighed(server):
@@ -150,6 +161,7 @@ def test_two_frameworks_share_one_python_and_one_cuda(server):
         jax["python"],
         jax["commands"],
     )
+    assert torch["cuda"] == jax["cuda"] == "12.6"
     assert torch["commands"][-1].endswith("'jax[cuda12]==0.12.1'")
 
 
@@ -157,6 +169,13 @@ def test_old_tensorflow_gets_its_ceilings_and_its_cuda(server):
     commands = advise(server, "tensorflow==2.3.*", "V100").json["candidates"][0]["installers"]["conda"]
     assert commands[0].endswith("python=3.8 pip cudatoolkit=10.1 'cudnn>=7.6,<8'")
     assert commands[1].endswith("tensorflow==2.3.4 'protobuf<3.21' 'numpy<1.19' 'h5py<3'")
+
+
+def test_kepler_gets_a_cudnn_that_has_code_for_it(server):
+    conda = advise(server, "tensorflow", "K80", "470").json["candidates"][0]["installers"]["conda"]
+    assert conda[1].endswith("'nvidia-cudnn-cu11>=8.7,<8.8'")
+    conda = advise(server, "tensorflow==2.10", "K80", "470").json["candidates"][0]["installers"]["conda"]
+    assert conda[0].endswith("'cudnn>=8.1,<8.8'")
 
 
 def test_companions_match_and_torchaudio_stopped_at_2_11(server):

@@ -1,7 +1,6 @@
 """`whygpu fix` with what is on the machine already: links, files set aside, and hooks."""
 
 import json
-import shutil
 import subprocess
 
 import pytest
@@ -238,6 +237,28 @@ def test_a_conda_hook_takes_a_folder_off_the_path(here, shell, ending):
     assert library_paths(here, shell, script) == [plain, crowded]
 
 
+def test_an_activate_script_that_is_a_link_is_not_edited(here, hooked):
+    activate = hooked.prefix / "bin/activate"
+    activate.symlink_to(activate.rename(here.home / "shared-activate"))
+    assert not here.fix(*APPLY, "--offline").json["changed"]
+
+
+def test_a_library_that_loads_from_another_cuda_is_connected_with_its_mates(server):
+    server.install_driver("470.82.01", A10)
+    software.tensorflow(server.venv(python="3.9").site, "2.10.1")
+    server.ldconfig(software.toolkit(server.root / "usr/local/cuda-13.0", "13.0"))
+    software.cudnn(software.toolkit(server.home / "cuda-11.2", "11.2"), "8.1.1", "11.2")
+    server.fix(*APPLY)
+    assert "/cuda-11.2/" in server.check().library("libcurand.so.10")["real_path"]
+
+
+def test_links_into_another_environment_come_with_a_warning_and_an_alternative(server, tensorflow):
+    software.tensorflow(server.conda("new").site, "2.4.1")
+    text = server.run("fix").stdout
+    assert "lasts only as long as /home/ann/miniconda3/envs/dfl does" in text
+    assert "Alternative, by hand: add CUDA 11.0 to this environment" in text
+
+
 def test_undo_keeps_what_the_user_has_changed_since(here, hooked):
     activate = hooked.prefix / "bin/activate"
     original = activate.read_text()
@@ -259,9 +280,11 @@ def test_undo_overwrites_no_file_that_has_taken_a_links_place(here, stray_cuda):
     assert (file.read_text(), file.with_name("set-aside-libcufft.so.10").read_text()) == ("theirs", "broken")
 
 
-def test_undo_in_a_copy_leaves_the_original_alone(here, stray_cuda):
+@pytest.mark.parametrize("how", ["-a", "-al"])
+def test_undo_in_a_copy_leaves_the_original_alone(here, stray_cuda, how):
     here.fix(*APPLY)
-    copy = shutil.copytree(stray_cuda.prefix, here.home / "copy", symlinks=True)
+    copy = here.home / "copy"
+    subprocess.run(["cp", how, stray_cuda.prefix, copy], check=True)
     repaired = tree(stray_cuda.prefix)
     here.fix(*UNDO, "--env", copy)
     assert tree(stray_cuda.prefix) == repaired

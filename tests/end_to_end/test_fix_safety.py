@@ -127,7 +127,7 @@ def test_a_journal_of_format_1_is_undone_whole(here, stray_cuda):
     write(prefix / "bin/activate", "rewritten\n")
     write(prefix.with_name("dfl-cuda-11.0") / "lib/libcudart.so.11.0")
     undone = here.fix(*UNDO[1:]).json["undone"]
-    assert undone[:2] == ["uninstall cudnn 8.0.5=0", "uninstall nvidia-cufft-cu11 10.9.0.58"]
+    assert undone[1:3] == ["uninstall cudnn 8.0.5=0", "uninstall nvidia-cufft-cu11 10.9.0.58"]
     assert tree(here.home) == before
 
 

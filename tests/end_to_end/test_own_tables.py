@@ -61,6 +61,15 @@ def test_a_faulty_file_is_named_with_its_line(server, text, complaint):
     assert complaint in done.stderr
 
 
+def test_a_cuda_older_than_every_other_row(server):
+    build = 'versions = "0.6.0", pythons = "2.7", glibc = "2.5", cuda = "7.0", cudnn = "2", lowest = "3.5"'
+    text = f'cuda = [{{ cuda = "7.0", driver = "346", lowest = "2.0", highest = "5.2", {CREDIT} }}]\n'
+    server.variables["WHYGPU_TABLES"] = str(
+        write(server.home / "own.toml", f"{text}tensorflow = [{{ {build}, {CREDIT} }}]")
+    )
+    assert server.report("advise", "tensorflow<1").json["candidates"][0]["cuda"] == "7.0"
+
+
 def test_a_named_file_must_exist(server):
     server.variables["WHYGPU_TABLES"] = "/nowhere.toml"
     assert server.run("check").returncode == 2

@@ -239,7 +239,7 @@ def test_the_matching_toolkit_lies_in_the_home_folder(here):
 
     repaired = here.fix("--apply", "--yes")
     assert (repaired.status, repaired.alarms) == (0, ["library-wrong-version"])
-    assert "cuDNN 7.0 or a later minor for CUDA 9.0" in repaired.plan["left"][0]["fixes"][0]["summary"]
+    assert "the newest cuDNN 7 for CUDA 9.0" in repaired.plan["left"][0]["fixes"][0]["summary"]
     here.fix("--undo", "--yes")
     here.paste([here.run("use", "9.0").stdout])
     assert here.check().alarms == ["library-wrong-version"]

@@ -52,6 +52,15 @@ def test_every_toolkit_and_cudnn_is_listed_once_with_its_origin(server, tensorfl
     assert "9.0.99   home folder       with nvcc       ~/software/cuda-9.0" in server.run("use").stdout
 
 
+def test_a_toolkit_that_is_linked_into_usr_local_goes_by_its_own_folder(server):
+    lib64 = software.toolkit(server.root / "usr/local/cuda-12.4", "12.4")
+    (server.root / "usr/local/lib64").symlink_to("cuda-12.4/lib64")
+    write(server.root / "usr/local/bin/nvcc").chmod(0o755)
+    server.add_to("PATH", server.root / "usr/local/bin")
+    assert [it["path"] for it in server.report("use").json["toolkits"]] == ["/usr/local/cuda-12.4"]
+    assert server.report("use", server.inside(lib64)).json["variables"]["CUDA_HOME"] == "/usr/local/cuda-12.4"
+
+
 @pytest.mark.parametrize("shell", SWITCH)
 @pytest.mark.parametrize("has_home", [False, True])
 def test_switching_is_repeatable_and_reversible(here, shell, has_home):

@@ -124,6 +124,14 @@ def test_a_driver_that_hangs_or_crashes_in_the_kernel(server, torch, fault, stat
     assert (trials(report)[0], report.alarms) == (("kernel", 0, status), ["kernel-failed"])
 
 
+def test_a_busy_gpu_that_check_only_warns_of_fails_the_proof(server, torch):
+    server.install_driver(
+        "550.54.14", RTX_4090, replace(RTX_4090, compute_mode=3, processes=1, work_result=46)
+    )
+    report = server.report("verify")
+    assert (report.status, report.ids("error"), differences(report)) == (1, ["device-busy"], "")
+
+
 def test_only_visible_gpus_are_touched(server, torch):
     server.install_driver("550.54.14", replace(RTX_4090, work_result=214), RTX_4090)
     server.variables["CUDA_VISIBLE_DEVICES"] = "1"

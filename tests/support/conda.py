@@ -37,6 +37,7 @@ def main() -> None:
         (prefix / "conda-meta").mkdir(parents=True)
     for spec in (it for it in rest if not it.startswith("-") and it != "conda-forge"):
         print(verb, spec, flush=True)
+        (prefix / ".messages.txt").touch()
         (remove if verb == "remove" else install)(prefix, spec)
         if os.environ.get("CONDA_KILLS_PARENT") and verb != "remove":
             os.kill(os.getppid(), signal.SIGKILL)

@@ -73,6 +73,7 @@ class Server:
         self.home.mkdir(parents=True)
         self.system_lib = folder / str(binaries.system_libraries()[0].parent).lstrip("/")
         self.variables = {"HOME": self.inside(self.home), "PATH": "/usr/bin:/bin", "USER": "ann"}
+        self.variables |= {"PIP_NO_INDEX": "1", "UV_OFFLINE": "1", "CONDA_OFFLINE": "1"}
         self.as_root = False
         if not whole:
             self.system_lib = folder / "driver"

@@ -1,4 +1,4 @@
-"""`whygpu fix` with a package manager: the real pip on local wheels, and a stand-in for conda."""
+"""`whygpu fix` with a stand-in for conda. `./dev oracle` has the real micromamba."""
 
 import shutil
 
@@ -124,84 +124,63 @@ def test_a_cuda_that_no_channel_has_is_unpacked_by_hand_and_connected_next_time(
     assert here.fix(*APPLY).verdict == "ready"
 
 
-@pytest.fixture
-def venv(here):
-    here.variables |= {
-        "PIP_NO_INDEX": "1",
-        "PIP_FIND_LINKS": str(here.home / "index"),
-        "PIP_NO_CACHE_DIR": "1",
-    }
-    here.variables |= {"PIP_DISABLE_PIP_VERSION_CHECK": "1", "PYTHONDONTWRITEBYTECODE": "1"}
-    return here.real_venv(with_pip=True)
+def test_a_package_installed_after_a_kill_is_spared(here, bare):
+    write(here.home / ".channel/later-1.0/lib/later.txt")
+    here.variables |= {"CONDA_KILLS_PARENT": "1", "FAULT": "kill"}
+    here.run("fix", *APPLY)
+    del here.variables["CONDA_KILLS_PARENT"]
+    here.paste([f"conda install -y -p {bare.prefix} later=1.0 >&2"])
+    here.fix(*UNDO)
+    assert records(bare) == ["later-1.0-0.json"]
 
 
-def publish(server, name, version, fill, *requires):
-    contents = server.root / "wheels" / f"{name}-{version}"
-    fill(contents)
-    managers.wheel(server.home / "index", name, version, contents, requires)
+@pytest.mark.parametrize("rebuilt", [False, True])
+def test_a_file_that_was_set_aside_displaces_the_packages_and_never_the_users(here, bare, rebuilt):
+    file = bare.lib / "libcufft.so.10"
+    here.paste(
+        [
+            f"conda install -y -p {bare.prefix} cudatoolkit=11.0 cudnn=8.0 >&2",
+            f"rm {file}",
+            f"echo -n broken >{file}",
+        ]
+    )
+    assert here.fix(*APPLY).actions == ["set-aside", "install"]
+    if rebuilt:
+        file.unlink()
+        write(file, "my own build")
+    here.fix(*UNDO)
+    kept = [it.read_text() for it in sorted(bare.lib.glob("*libcufft.so.10"))]
+    assert kept == (["my own build", "broken"] if rebuilt else ["broken"])
 
 
-def installed(environment):
-    return sorted(it.stem for it in environment.site.glob("*.dist-info"))
-
-
-def test_pip_installs_nvidias_wheels_for_a_build_that_does_not_name_them(here, venv):
+def test_a_prefix_beside_a_venv_is_its_own_and_stays_once_the_user_adds_to_it(here):
     here.install_driver("550.54.14", RTX_4090)
-    software.tensorflow(venv.site, "2.10.1")
-    software.nvidia_wheels(here.root / "all", "11.8", "8.6.0")
-    for part in (here.root / "all/nvidia").iterdir():
-        name, version = (
-            f"nvidia-{part.name.replace('_', '-')}-cu11",
-            "8.6.0.163" if part.name == "cudnn" else "11.8",
-        )
-        publish(here, name, version, lambda to, part=part: shutil.copytree(part, to / "nvidia" / part.name))
-    before = tree(venv.prefix)
+    stock(here)
+    first = here.venv("first", python="3.8")
+    software.tensorflow(first.site, "2.4.1")
+    here.fix(*APPLY)
+    software.tensorflow(here.venv("second", python="3.8").site, "2.4.1")
+    assert here.fix().actions == ["install", "connect"]
+    notes = write(here.home / "first-cuda-11.0/notes.txt")
+    assert "first-cuda-11.0 has been changed" in here.fix(*UNDO, "--env", first.prefix).json["remarks"][0]
+    assert notes.exists()
+
+
+def test_another_frameworks_cuda_is_not_replaced(here, bare):
+    software.cuda_libraries(here.home / ".channel/cudatoolkit-11.1.1/lib", "11.1")
+    here.paste([f"conda install -y -p {bare.prefix} cudatoolkit=11.1 cudnn=8.0 >&2"])
+    software.torch(bare.site, "1.9.0", "11.1", "sm_86", cudnn_version="8.0.5")
+    before = records(bare)
+    assert (
+        here.fix(*APPLY)
+        .plan["repairs"][0]["summary"]
+        .startswith(f"install CUDA 11.0 in {bare.prefix}-cuda-11.0")
+    )
+    assert records(bare) == before
+    assert here.check().library("libcusolver.so.10")["status"] == "loads"
+
+
+def test_with_no_conda_to_run_the_command_is_only_shown(here, bare):
+    (here.home / "miniconda3/condabin/conda").unlink()
     report = here.fix(*APPLY)
-    assert (report.verdict, report.actions) == ("ready", ["install", "connect", "link"])
-    here.fix(*UNDO)
-    assert tree(venv.prefix) == before
-
-
-def test_the_version_changes_only_when_asked_and_comes_back(here, venv):
-    def torch(version, cuda):
-        def fill(to):
-            site = to.with_name(to.name + "-layout") / venv.site.parent.name / "site-packages"
-            software.torch(site, version, cuda, "sm_86")
-            software.nvidia_wheels(site, cuda, "9.1.0")
-            shutil.copytree(site, to)
-
-        publish(here, "torch", version, fill)
-
-    here.install_driver("570.26", RTX_4090)
-    torch("2.11.0", "13.0")
-    torch("2.10.0", "12.8")
-    # PyTorch's own index, which has 2.11 for CUDA 12, is out of reach.
-    row = (
-        'versions = "2.11.0", pythons = "3.10 3.11 3.12 3.13", glibc = "2.28", pypi = "cu130", cudnn = "9.19"'
-    )
-    write(
-        here.home / ".config/whygpu/tables.toml",
-        f'torch = [{{ {row}, source = "test", checked = "2026-12-25" }}]',
-    )
-    here.paste(["python -m pip install -q torch==2.11.0"])
-    before = installed(venv)
-
-    report = here.fix(*APPLY)
-    assert (report.json["changed"], report.plan["left"][0]["id"]) == (False, "driver-too-old")
-    assert report.plan["left"][0]["fixes"][0]["apply"] == "whygpu fix --apply --change-version"
-    assert "install a newer NVIDIA driver" in report.plan["administrator"]
-    report = here.fix(*APPLY, "--change-version")
-    assert (report.verdict, report.plan["administrator"]) == ("ready", None)
-    assert "torch-2.10.0" in installed(venv)
-    here.fix(*UNDO)
-    assert installed(venv) == before
-
-
-def test_the_cuda_build_of_the_same_version_is_no_change_of_version(server):
-    server.install_driver("550.54.14", RTX_4090)
-    software.torch(server.venv().site, "2.5.0+cpu", None)
-    (repair,) = server.fix().plan["repairs"]
-    assert (repair["changes_version"], repair["commands"][0].split()[-2:]) == (
-        False,
-        ["--force-reinstall", "torch==2.5.0"],
-    )
+    assert (report.json["changed"], report.plan["left"][0]["fixes"][0]["basis"]) == (False, None)

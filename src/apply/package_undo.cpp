@@ -1,0 +1,117 @@
+#include "apply/package_undo.hpp"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+#include <unordered_set>
+
+#include "plan/reversal.hpp"
+#include "util/lists.hpp"
+#include "util/path.hpp"
+
+namespace whygpu {
+namespace {
+
+std::string version_in(const std::vector<PackageState>& packages, const std::string& name) {
+    const auto* found = first_where(packages, [&](const PackageState& it) { return it.name == name; });
+    return found != nullptr ? found->version : "";
+}
+
+/// Empty and compiled files are left out: many wheels share an empty __init__.py, and do without it.
+Strings files_of(const Distribution& wheel) {
+    Strings files;
+    const std::string record =
+        os::read_file(wheel.metadata + "/RECORD", LiveFiles::max_text_size).value_or("");
+    for (const std::string& row : words(record, "\r\n")) {
+        if (!row.ends_with(",0") && !has_text(row, ".pyc,")) files.emplace_back(before(row, ","));
+    }
+    return files;
+}
+
+/// pip would take their files away with those of the added wheels, as with cuDNN for two CUDAs.
+void add_overwritten_wheels(const Workplace& place, const std::string& site, plan::Reversal& reversal) {
+    FreshLook look(place);
+    const std::vector<Distribution> wheels = distributions_in(look.files(), site, "[!~]*");
+    const auto is_added = [&](const Distribution& it) { return contains(reversal.added, it.state().name); };
+    std::unordered_set<std::string> doomed;
+    for (const Distribution& wheel : wheels) {
+        for (std::string& file : is_added(wheel) ? files_of(wheel) : Strings{})
+            doomed.insert(std::move(file));
+    }
+    for (const Distribution& wheel : wheels) {
+        if (doomed.empty() || is_added(wheel) ||
+            contains(reversal.former, wheel.state().name, &PackageState::name))
+            continue;
+        if (std::ranges::any_of(files_of(wheel), [&](const std::string& it) { return doomed.contains(it); }))
+            reversal.former.push_back(wheel.state());
+    }
+}
+
+/// pip leaves the folders of packages that have no __init__.py, and micromamba a package's last words.
+void sweep(const Workplace& place, const Change& opening) {
+    const Strings former = split(opening.detail, ":");
+    for (const std::string& name : opening.detail.empty() ? Strings{} : place.entries(opening.path)) {
+        const std::string entry = place.root + path::join(opening.path, name);
+        if (contains(former, name)) continue;
+        os::prune(entry);
+        if (name == ".messages.txt") std::ignore = os::remove_file(entry);
+    }
+}
+
+Result<void> reverse(const Workplace& place, const Change& opening, const plan::Reversal& reversal) {
+    FreshLook look(place);
+    const auto planner =
+        opening.kind == Change::Kind::pip ? plan::reverse_with_pip : plan::reverse_with_conda;
+    for (const Step& step : planner(look.setting(), opening.path, reversal)) {
+        if (auto ran = place.run(*step.as<action::Install>()); !ran) return ran;
+    }
+    const std::vector<PackageState> now = place.packages(opening.kind, opening.path);
+    for (const PackageState& it : reversal.former) {
+        if (version_in(now, it.name) != it.version)
+            return failure(it.name + " " + it.version + " did not come back");
+    }
+    return {};
+}
+
+}  // namespace
+
+std::vector<PackageState> packages_after_interruption(const Workplace& place, const Change& opening) {
+    static constexpr std::array ours{"nvidia-*", "cud[an]*", "libcu[bfs]*", "libcurand",
+                                     "libnv*",   "nccl",     "tensorflow*", "torch*"};
+    std::vector<PackageState> packages = place.packages(opening.kind, opening.path);
+    std::erase_if(packages, [&](const PackageState& it) {
+        return version_in(opening.packages, it.name).empty() &&
+               std::ranges::none_of(ours, [&](const char* glob) { return glob_matches(glob, it.name); });
+    });
+    return packages;
+}
+
+Result<Messages> restore_packages(const Workplace& place, const Change& opening,
+                                  const std::vector<PackageState>& after, bool may_download) {
+    const std::vector<PackageState> now = place.packages(opening.kind, opening.path);
+    Messages remarks;
+    plan::Reversal reversal;
+    for (const PackageChange& it : differences(opening.packages, after)) {
+        const std::string version = version_in(now, it.before.name);
+        if (version == it.before.version) continue;
+        if (!version.empty() && version != it.after) {
+            remarks.push_back({"repair.left_alone", {{"path", it.before.name + " " + version}}});
+        } else if (it.before.version.empty()) {
+            reversal.added.push_back(it.before.name);
+        } else {
+            reversal.former.push_back(it.before);
+        }
+    }
+    if ((!reversal.added.empty() || !reversal.former.empty()) && !place.root.empty())
+        return failure("packages cannot be changed under --root");
+    if (opening.kind == Change::Kind::pip) add_overwritten_wheels(place, opening.path, reversal);
+    if (!reversal.former.empty() && !may_download)
+        return failure("the former " + reversal.former.front().name +
+                       " must be downloaded; leave out --offline");
+    return reverse(place, opening, reversal).map([&] {
+        sweep(place, opening);
+        return std::move(remarks);
+    });
+}
+
+}  // namespace whygpu
