@@ -22,8 +22,17 @@ TOLERANCE = 0.25
 def say(task, gpu, status, detail=""):
     # type: (str, Any, str, Any) -> None
     text = " ".join(str(detail).split())[:2000]
-    sys.stdout.write("\n%s\t%s\t%s\t%s\t%s\n" % (MARK, task, gpu, status, text))
-    sys.stdout.flush()
+    line = "\n%s\t%s\t%s\t%s\t%s\n" % (MARK, task, gpu, status, text)
+    # Bytes, since sys.stdout may take only ASCII.
+    os.write(1, line if isinstance(line, bytes) else line.encode("utf-8", "replace"))
+
+
+def words_of(error):
+    # type: (Exception) -> str
+    try:
+        return "%s: %s" % (type(error).__name__, error)
+    except UnicodeError:
+        return repr(error)
 
 
 def numbers(seed, *shape):
@@ -124,7 +133,7 @@ def attempt(task, gpu, work, *arguments):
     try:
         return work(*arguments)
     except Exception as error:
-        say(task, gpu, "failed", "%s: %s" % (type(error).__name__, error))
+        say(task, gpu, "failed", words_of(error))
         return None
 
 

@@ -59,6 +59,7 @@ def uninstalling(*packages: str) -> Callable[[Stage], None]:
             stage.must(stage.conda, "remove", "-y", "--force", "-p", stage.prefix, *packages)
         else:
             stage.must(stage.python, "-m", "pip", "uninstall", "-y", *packages)
+            stage.must("find", stage.site / "nvidia", "-type", "d", "-empty", "-delete")
 
     return uninstall
 
@@ -72,9 +73,10 @@ def by(program: str, damage: Callable[[Stage], None]) -> Callable[[Stage], None]
     """Leaves whygpu that one of conda's kin."""
 
     def swap(stage: Stage) -> None:
-        damage(stage)
         stage.conda.unlink()
-        (stage.tools / program).symlink_to(stage.spare(program) / "bin" / program)
+        stage.conda = stage.tools / program
+        stage.conda.symlink_to(stage.spare(program) / "bin" / program)
+        damage(stage)
 
     return swap
 
@@ -191,7 +193,7 @@ def disagreements(stage: Stage, repair: Repair) -> Iterator[str]:
         yield f"undone, the packages differ: {sorted(differing)}"
     after = state(stage, repair.basis == "simulated")
     if paths := sorted(it for it in before.keys() | after.keys() if before.get(it) != after.get(it)):
-        yield f"undone, {len(paths)} paths differ: {paths[:8]}"
+        yield f"undone, {len(paths)} paths differ: {[(it, before.get(it), after.get(it)) for it in paths[:4]]}"
 
 
 if __name__ == "__main__":

@@ -146,6 +146,8 @@ class Stage:
         settings = re.compile(r"(PIP|UV)_(CERT|INDEX_URL)|.*_(CA_BUNDLE|PROXY)|SSL_CERT_FILE", re.IGNORECASE)
         self.variables |= {name: value for name, value in os.environ.items() if settings.fullmatch(name)}
         self.variables |= {"PIP_NO_CACHE_DIR": "1", "TMPDIR": str(self.scratch)}
+        if bundle := os.environ.get("SSL_CERT_FILE"):
+            self.variables["MAMBA_SSL_VERIFY"] = bundle
         self.variables["CONDA_PKGS_DIRS"] = str(self.scratch / "pkgs")
 
     def must(self, *command: str | Path) -> subprocess.CompletedProcess[str]:

@@ -16,7 +16,7 @@ namespace {
 using plan::Selection;
 using Selections = std::vector<Selection>;
 
-constexpr std::size_t fewest_candidates = 3;
+constexpr std::size_t older_candidates = 2;
 
 void add(Selections& selections, const std::optional<Selection>& one) {
     const auto is_same = [&](const Selection& it) {
@@ -31,8 +31,8 @@ public:
 
     Search search_for(const Request& request) const { return {subject_, request, outfitter_.pythons()}; }
 
-    /// The best of all; the best that spares the user a new Python, or a download of CUDA; then the next
-    /// best.
+    /// The best of all; the best that spares the user a new Python, or a download of CUDA; or else older
+    /// ones.
     Selections candidates(const Search& search) const {
         Selections found;
         add(found, search.best());
@@ -44,7 +44,8 @@ public:
         }
         const auto lead = [](const Selection& it) { return it.releases.front()->version; };
         const std::string& framework = search.request().frameworks.front().name;
-        for (Version bar = lead(found.front()).series(); found.size() < fewest_candidates;) {
+        const std::size_t wanted = found.size() == 1 ? 1 + older_candidates : 0;
+        for (Version bar = lead(found.front()).series(); found.size() < wanted;) {
             const auto older =
                 search.best([&](const auto& it) { return it.framework != framework || it.version < bar; });
             if (!older) break;

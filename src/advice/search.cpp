@@ -15,11 +15,11 @@ using Wheels = FrameworkRelease::Wheels;
 // Where there is a choice: new enough to be supported, and old enough for other packages to have wheels.
 constexpr int favoured_python_minor = 12;
 
-/// Whether `other` can live with the libraries that `pinning` insists on.
-bool accepts_pins(const FrameworkRelease& other, const FrameworkRelease& pinning) {
+/// Whether `guest` can live with the libraries that `pinning` insists on.
+bool accepts_pins(const FrameworkRelease& guest, const FrameworkRelease& pinning) {
     if (pinning.wheels != Wheels::pinned) return true;
-    return other.wheels != Wheels::pinned && other.oldest_cuda <= pinning.cuda &&
-           other.cudnn <= pinning.cudnn;
+    return guest.wheels != Wheels::pinned && guest.oldest_cuda <= pinning.cuda &&
+           guest.cudnn <= pinning.cudnn;
 }
 
 /// NVIDIA's wheels for two CUDAs unpack over each other, and a process gets one file for each name.

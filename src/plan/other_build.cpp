@@ -119,8 +119,7 @@ void add_runtime(const FrameworkSubject& subject, const FrameworkRelease& releas
         fix.summary = {"fix.build_for_toolkit",
                        {{"fix", fix.summary}, {"toolkit", located.front().toolkit->root}}};
     } else {
-        fix.summary = {"fix.with_own_toolkit",
-                       {{"fix", fix.summary}, {"cuda", release.cuda}, {"cudnn", release.cudnn}}};
+        fix.summary = {"fix.with_own_toolkit", {{"fix", fix.summary}, {"libraries", rest.libraries}}};
     }
 }
 

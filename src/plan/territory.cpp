@@ -70,8 +70,13 @@ std::string Territory::runtime_prefix(const Version& cuda) const {
         return path::join(setting_.launch.variable("HOME").value_or(setting_.launch.folder),
                           name + "-runtime");
     const std::string parent = path::parent(home());
-    const bool fits_beside = is_writable(setting_.files, parent) && !is_in_system(parent);
-    return home() + (fits_beside ? "-" : "/") + name;
+    FileView& files = setting_.files;
+    // The user may have an environment, or a folder, of just that name.
+    const std::string beside = home() + "-" + name;
+    const bool is_taken = files.exists(beside + "/bin/python") ||
+                          (files.exists(beside) && !files.exists(beside + "/conda-meta"));
+    const bool fits_beside = is_writable(files, parent) && !is_in_system(parent) && !is_taken;
+    return fits_beside ? beside : path::join(home(), name);
 }
 
 bool Territory::is_runtime_prefix(const std::string& path) const {

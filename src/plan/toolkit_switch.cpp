@@ -41,7 +41,7 @@ Result<InstalledCuda> choose_toolkit(FileView& files, const Inventory& inventory
         return failure("no CUDA toolkit here is \"" + wanted + "\"; " +
                        (versions.empty() ? "none was found" : "there are: " + join(versions, ", ")));
     }
-    const InstalledCuda best = std::ranges::min(matches, {}, [](const InstalledCuda& it) {
+    InstalledCuda best = std::ranges::min(matches, {}, [](const InstalledCuda& it) {
         return std::tuple(!it.toolkit->is_standalone(), it.toolkit->holds_other_libraries, !it.has_compiler,
                           -it.version.minor);
     });

@@ -166,6 +166,17 @@ def test_a_prefix_beside_a_venv_is_its_own_and_stays_once_the_user_adds_to_it(he
     assert notes.exists()
 
 
+def test_an_environment_that_has_the_prefixs_name_is_left_alone(here):
+    here.install_driver("550.54.14", RTX_4090)
+    stock(here)
+    theirs = software.conda_environment(here.home / "venv-cuda-11.0")
+    software.tensorflow(here.venv(python="3.8").site, "2.4.1")
+    before, home = tree(theirs.prefix), tree(here.home)
+    assert (here.fix(*APPLY).verdict, tree(theirs.prefix)) == ("ready", before)
+    here.fix(*UNDO)
+    assert tree(here.home) == home
+
+
 def test_another_frameworks_cuda_is_not_replaced(here, bare):
     software.cuda_libraries(here.home / ".channel/cudatoolkit-11.1.1/lib", "11.1")
     here.paste([f"conda install -y -p {bare.prefix} cudatoolkit=11.1 cudnn=8.0 >&2"])
