@@ -56,6 +56,8 @@ def private_memory_mib(stage: Stage, command: list[str]) -> int:
 
 def measure(stage: Stage, program: Path) -> dict[str, float]:
     stage.install_driver(Driver("610.43.02", [RTX_2080_TI] * 8))
+    # Or an install with no compiled files would be timed compiling them, again and again.
+    del stage.variables["PYTHONDONTWRITEBYTECODE"]
     check = [str(program), "check"]
     ask = [str(stage.python), "-c", QUESTIONS[stage.install.framework]]
     for command in (check, ask):
