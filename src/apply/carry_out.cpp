@@ -1,5 +1,7 @@
 #include "apply/carry_out.hpp"
 
+#include <algorithm>
+
 #include "apply/package_undo.hpp"
 #include "apply/undo.hpp"
 #include "plan/territory.hpp"
@@ -65,7 +67,8 @@ public:
         if (std::string& verb = install.programs.front().at(1); verb == "create") verb = "install";
 
         const Kind manager = is_conda ? Kind::conda : Kind::pip;
-        const Strings vacated = place_.vacated();
+        Strings to_fill = place_.vacated();
+        if (is_half_made(install.place)) to_fill.push_back(install.place);
         const auto packages = [&] { return place_.packages(manager, install.place); };
         if (auto opened =
                 journal_.add({manager, install.place, join(place_.entries(install.place), ":"), packages()});
@@ -74,7 +77,7 @@ public:
         // One that fails may still have changed something.
         const Result<void> ran = place_.run(install);
         const auto closed = journal_.add({Kind::packages, install.place, {}, packages()}).and_then([&] {
-            return note_filled(vacated);
+            return note_filled(to_fill);
         });
         return ran ? closed : ran;
     }
@@ -83,6 +86,15 @@ public:
 
 private:
     std::string on_disk(const std::string& path) const { return place_.root + path; }
+
+    /// A prefix whose making was cut short.
+    bool is_half_made(const std::string& prefix) const {
+        const auto has = [&](Kind kind) {
+            return std::ranges::any_of(
+                journal_.changes(), [&](const Change& it) { return it.kind == kind && it.path == prefix; });
+        };
+        return has(Kind::prefix) && !has(Kind::filled);
+    }
 
     Result<void> note_filled(const Strings& paths) const {
         for (const std::string& path : paths) {

@@ -47,13 +47,30 @@ void add_overwritten_wheels(const Workplace& place, const std::string& site, pla
     }
 }
 
+/// An undo that was stopped may have removed the added wheels, and not yet mended those that they overwrote.
+void add_gutted_wheels(const Workplace& place, const std::string& site, plan::Reversal& reversal) {
+    FreshLook look(place);
+    const Strings set_aside = place.vacated();
+    const auto is_gone = [&](const std::string& file) {
+        return !os::entry_at(path::join(site, file)) && !contains(set_aside, path::join(site, file));
+    };
+    for (const Distribution& wheel : distributions_in(look.files(), site, "nvidia_*")) {
+        const PackageState state = wheel.state();
+        if (!contains(reversal.added, state.name) &&
+            !contains(reversal.former, state.name, &PackageState::name) &&
+            std::ranges::any_of(files_of(wheel), is_gone)) {
+            reversal.former.push_back(state);
+        }
+    }
+}
+
 /// pip leaves the folders of packages that have no __init__.py, and micromamba a package's last words.
 void sweep(const Workplace& place, const Change& opening) {
     const Strings former = split(opening.detail, ":");
     for (const std::string& name : opening.detail.empty() ? Strings{} : place.entries(opening.path)) {
         const std::string entry = place.root + path::join(opening.path, name);
         if (contains(former, name)) continue;
-        os::prune(entry);
+        if (os::count_files(entry) == 0) os::prune(entry);
         if (name == ".messages.txt") std::ignore = os::remove_file(entry);
     }
 }
@@ -91,8 +108,10 @@ Result<Messages> restore_packages(const Workplace& place, const Change& opening,
     const std::vector<PackageState> now = place.packages(opening.kind, opening.path);
     Messages remarks;
     plan::Reversal reversal;
+    bool was_begun = false;
     for (const PackageChange& it : differences(opening.packages, after)) {
         const std::string version = version_in(now, it.before.name);
+        was_begun |= version == it.before.version;
         if (version == it.before.version) continue;
         if (!version.empty() && version != it.after) {
             remarks.push_back({"repair.left_alone", {{"path", it.before.name + " " + version}}});
@@ -105,6 +124,8 @@ Result<Messages> restore_packages(const Workplace& place, const Change& opening,
     if ((!reversal.added.empty() || !reversal.former.empty()) && !place.root.empty())
         return failure("packages cannot be changed under --root");
     if (opening.kind == Change::Kind::pip) add_overwritten_wheels(place, opening.path, reversal);
+    if (opening.kind == Change::Kind::pip && was_begun && place.root.empty())
+        add_gutted_wheels(place, opening.path, reversal);
     if (!reversal.former.empty() && !may_download)
         return failure("the former " + reversal.former.front().name +
                        " must be downloaded; leave out --offline");

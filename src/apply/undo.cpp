@@ -11,6 +11,8 @@ namespace {
 
 using Kind = Change::Kind;
 
+constexpr const char* shelter = ".yours";
+
 class Undoer {
 public:
     Undoer(const Workplace& place, PackageUndo packages)
@@ -120,6 +122,7 @@ private:
 
     Result<void> remove_prefix(const Change& change) {
         const std::string& prefix = change.path;
+        if (packages_ == PackageUndo::keep) return {};
         if (!os::entry_at(on_disk(prefix))) {
             if (change.detail != prefix && !change.detail.empty() && os::entry_at(on_disk(change.detail)))
                 remarks.push_back({"undo.other_prefix", {{"path", change.detail}}});
@@ -140,8 +143,20 @@ private:
         if (packages_ == PackageUndo::keep) return {};
         // Whatever appears in these places is the package manager's.
         append(replaceable_, place_.vacated());
-        return restore_packages(place_, opening, after, packages_ == PackageUndo::restore)
-            .map([&](Messages more) { append(remarks, std::move(more)); });
+        // It would take the user's own file for the one that it had put there.
+        Strings sheltered;
+        for (const std::string& path : touched_) {
+            const std::string file = on_disk(path);
+            const bool is_at_risk =
+                os::entry_at(file).value_or(os::Entry{}).is_file() && !os::entry_at(file + shelter);
+            if (is_at_risk && os::move(file, file + shelter)) sheltered.push_back(file);
+        }
+        auto restored = restore_packages(place_, opening, after, packages_ == PackageUndo::restore);
+        for (const std::string& file : sheltered) {
+            if (!os::move(file + shelter, file))
+                remarks.push_back({"repair.left_alone", {{"path", file + shelter}}});
+        }
+        return restored.map([&](Messages& more) { append(remarks, std::move(more)); });
     }
 
     const Workplace& place_;

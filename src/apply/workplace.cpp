@@ -16,17 +16,6 @@ std::string public_url(FileView& files, const CondaPackage& package) {
                                                                                                      : url;
 }
 
-/// Less what conda keeps for itself.
-std::size_t count_files(const std::string& folder) {
-    std::size_t count = 0;
-    for (const os::FolderEntry& it : os::read_folder(folder).value_or(std::vector<os::FolderEntry>{})) {
-        if (it.name == "conda-meta" || it.name == ".messages.txt") continue;
-        const std::string entry = path::join(folder, it.name);
-        count += os::entry_at(entry).value_or(os::Entry{}).is_folder() ? count_files(entry) : 1;
-    }
-    return count;
-}
-
 /// A file that sends all of pip's installs elsewhere, where no undo would find them. No variable overrides
 /// it.
 std::optional<std::string> redirecting_config(const Setting& setting, const Variables& variables) {
@@ -101,7 +90,9 @@ Strings Workplace::vacated() const {
 std::string Workplace::fingerprint(const std::string& path) const {
     const auto entry = os::entry_at(root + path);
     if (!entry) return {};
-    if (entry->is_folder()) return std::to_string(count_files(root + path)) + " files";
+    // conda keeps files for itself, which come and go.
+    if (entry->is_folder())
+        return std::to_string(os::count_files(root + path, {"conda-meta", ".messages.txt"})) + " files";
     return std::to_string(entry->size) + " bytes at " + std::to_string(entry->modified.count());
 }
 

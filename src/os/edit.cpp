@@ -8,6 +8,8 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "util/lists.hpp"
+
 namespace whygpu::os {
 namespace {
 
@@ -45,6 +47,16 @@ bool Entry::is_file() const {
 
 bool Entry::is_folder() const {
     return S_ISDIR(mode);
+}
+
+std::size_t count_files(const std::string& folder, const Strings& except) {
+    std::size_t count = 0;
+    for (const FolderEntry& it : read_folder(folder).value_or(std::vector<FolderEntry>{})) {
+        const std::string entry = folder + "/" + it.name;
+        if (!contains(except, it.name))
+            count += entry_at(entry).value_or(Entry{}).is_folder() ? count_files(entry, except) : 1;
+    }
+    return count;
 }
 
 Io<void> make_folder(const std::string& path) {

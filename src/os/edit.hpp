@@ -9,6 +9,7 @@
 
 #include "os/descriptor.hpp"
 #include "os/file.hpp"
+#include "util/text.hpp"
 
 /// Changes to the file system. None follows a link at the end of its path.
 namespace whygpu::os {
@@ -26,6 +27,9 @@ struct Entry {
 
 /// Nothing when there is no such entry, or it cannot be seen.
 std::optional<Entry> entry_at(const std::string& path);
+
+/// All that is below a folder and no folder itself, less entries of these names.
+std::size_t count_files(const std::string& folder, const Strings& except = {});
 
 Io<void> make_folder(const std::string& path);
 Io<void> make_link(const std::string& target, const std::string& path);

@@ -89,14 +89,18 @@ Step pip(const Setting& setting, const std::string& site, const std::string& ver
 
 Step pip(const FrameworkSubject& subject, const std::string& verb, const Strings& arguments) {
     const Installation& it = subject.installed();
-    const auto names_framework = [&](const std::string& word) {
-        return word.starts_with(subject.framework.model->name);
+    const auto is_named = [&](const std::string& name) {
+        return std::ranges::any_of(arguments,
+                                   [&](const std::string& word) { return word.starts_with(name); });
     };
+    std::vector<Distribution> replaced =
+        is_named(subject.framework.model->name) ? it.owners : std::vector<Distribution>{};
+    for (Distribution& companion : distributions_in(subject.files, it.site(), "torch[av]*")) {
+        if (is_named(companion.name)) replaced.push_back(std::move(companion));
+    }
     action::Install install = *pip(subject, it.site(), verb, arguments).as<action::Install>();
-    install.is_reversible = std::ranges::none_of(arguments, names_framework) ||
-                            std::ranges::none_of(it.owners, [&](const Distribution& wheel) {
-                                return is_one_of_a_kind(subject, wheel);
-                            });
+    install.is_reversible = std::ranges::none_of(
+        replaced, [&](const Distribution& wheel) { return is_one_of_a_kind(subject, wheel); });
     return step_of(std::move(install));
 }
 

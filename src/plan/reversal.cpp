@@ -21,20 +21,24 @@ Strings after_options(Strings options, const Strings& rest) {
 Steps reverse_with_pip(const Setting& setting, const std::string& site, const Reversal& reversal) {
     std::map<std::string, Strings> by_variant;
     for (const PackageState& it : reversal.former) {
-        const std::string variant(it.name.starts_with("torch") ? after(it.version, "+") : "");
-        by_variant[variant].push_back(it.name + "==" + it.version);
+        const bool has_variants = it.name.starts_with("torch");
+        // With ==, 2.6.0+cu118 would pass for 2.6.0.
+        by_variant[std::string(has_variants ? after(it.version, "+") : "")].push_back(
+            it.name + (has_variants ? "===" : "==") + it.version);
     }
+    Strings added = reversal.added;
+    const bool brought_pip = std::erase(added, "pip") > 0;
     Steps steps;
-    if (!reversal.added.empty()) steps.push_back(command::pip(setting, site, "uninstall", reversal.added));
+    if (!added.empty()) steps.push_back(command::pip(setting, site, "uninstall", added));
     for (auto& [variant, requirements] : by_variant) {
         requirements.insert(requirements.begin(), "--no-deps");
         if (!variant.empty()) append(requirements, {"--index-url", pytorch_index(variant)});
-        if (!reversal.added.empty())
+        if (!added.empty())
             steps.front() = command::once_in_reach(setting, site, requirements, steps.front());
-        // To pip, 2.6.0+cu118 is a 2.6.0 already.
         steps.push_back(
             command::pip(setting, site, "install", after_options({"--force-reinstall"}, requirements)));
     }
+    if (brought_pip) steps.push_back(command::pip(setting, site, "uninstall", {"pip"}));
     return steps;
 }
 

@@ -158,7 +158,9 @@ Messages describe_undo(const std::vector<Change>& changes, bool with_packages) {
         const bool is_about_path =
             !change.opens_install() &&
             !contains(std::array{Kind::packages, Kind::filled, Kind::done}, change.kind);
-        if (!is_about_path || !seen.insert(change.path).second) continue;
+        if (!is_about_path || (change.kind == Kind::prefix && !with_packages) ||
+            !seen.insert(change.path).second)
+            continue;
         if (change.kind == Kind::link) {
             links[path::parent(change.path)].push_back(path::name(change.path));
         } else {

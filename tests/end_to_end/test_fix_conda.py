@@ -153,6 +153,32 @@ def test_a_file_that_was_set_aside_displaces_the_packages_and_never_the_users(he
     assert kept == (["my own build", "broken"] if rebuilt else ["broken"])
 
 
+def test_undo_spares_a_rebuilt_file_of_an_added_package_and_a_later_project(here, bare):
+    file = write(bare.lib / "libcufft.so.10", "broken")
+    here.fix(*APPLY)
+    file.unlink()
+    write(file, "my own build")
+    refs = write(bare.prefix / "src/project/HEAD").with_name("refs")
+    refs.mkdir()
+    here.fix(*UNDO)
+    assert (file.read_text(), refs.exists()) == ("my own build", True)
+
+
+@pytest.mark.parametrize("is_used", [False, True])
+def test_a_prefix_that_was_finished_after_a_kill(here, is_used):
+    here.install_driver("550.54.14", RTX_4090)
+    stock(here)
+    software.tensorflow(here.venv(python="3.8").site, "2.4.1")
+    here.variables |= {"CONDA_KILLS_PARENT": "1", "FAULT": "kill"}
+    here.run("fix", *APPLY)
+    del here.variables["CONDA_KILLS_PARENT"]
+    assert here.fix(*APPLY).verdict == "ready"
+    if is_used:
+        write(here.home / "venv-cuda-11.0/notes.txt")
+    here.fix(*UNDO)
+    assert (here.home / "venv-cuda-11.0").exists() == is_used
+
+
 def test_a_prefix_beside_a_venv_is_its_own_and_stays_once_the_user_adds_to_it(here):
     here.install_driver("550.54.14", RTX_4090)
     stock(here)

@@ -78,11 +78,15 @@ def contents(environment):
     return installed(environment), {it: it.read_bytes() for it in files}
 
 
-def test_another_build_of_the_same_version_and_back_with_every_file(here, too_new):
+@pytest.mark.parametrize("mishap", ["none", "no pip", "stopped"])
+def test_another_build_of_the_same_version_and_back_with_every_file(here, too_new, mishap):
+    if mishap == "no pip":
+        here.paste(["python -m pip uninstall -qy pip setuptools"])
     before = contents(too_new)
     publish_torch(here, too_new, "2.11.0+cu128", "12.8")
     assert here.fix(*APPLY).verdict == "ready"
-    (here.home / "index/torch-2.11.0+cu128-py3-none-any.whl").unlink()
+    if mishap == "stopped":
+        here.paste(["python -m pip uninstall -qy nvidia-cudnn-cu12"])
     here.fix(*UNDO)
     assert contents(too_new) == before
     assert not (here.home / ".cache/whygpu-download").exists()
@@ -128,15 +132,17 @@ def test_a_pip_that_is_set_to_install_elsewhere_is_not_run(here, too_new):
     assert "pip.conf makes pip install outside" in done.stderr
 
 
-@pytest.mark.parametrize("mark", ["tag", "file"])
+@pytest.mark.parametrize("mark", ["tag", "file", "companion"])
 def test_a_build_that_no_index_has_is_never_replaced(server, mark):
     server.install_driver("550.54.14", RTX_4090)
     site = server.venv().site
     software.torch(site, "2.5.0", None)
     if mark == "tag":
         (site / "torch-2.5.0.dist-info").rename(site / "torch-2.5.0+git1a2b.dist-info")
-    else:
+    elif mark == "file":
         write(site / "torch-2.5.0.dist-info/direct_url.json")
+    else:
+        software.dist_info(site, "torchvision", "0.20.0a0+abc123", [])
     plan = server.fix("--change-version").plan
     assert (plan["repairs"], plan["left"][0]["id"]) == ([], "cpu-only-build")
 
