@@ -193,7 +193,8 @@ def disagreements(stage: Stage, repair: Repair) -> Iterator[str]:
         yield f"undone, the packages differ: {sorted(differing)}"
     after = state(stage, repair.basis == "simulated")
     if paths := sorted(it for it in before.keys() | after.keys() if before.get(it) != after.get(it)):
-        yield f"undone, {len(paths)} paths differ: {[(it, before.get(it), after.get(it)) for it in paths[:4]]}"
+        examples = [(it, before.get(it), after.get(it)) for it in paths[:4]]
+        yield f"undone, {len(paths)} paths differ: {examples}"
 
 
 if __name__ == "__main__":
