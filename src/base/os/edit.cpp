@@ -80,12 +80,17 @@ bool FileStatus::is_directory() const {
     return S_ISDIR(mode);
 }
 
-std::size_t count_files(const std::string& directory, const Strings& except) {
+Io<std::size_t> count_files(const std::string& directory, const Strings& except) {
+    const auto entries = read_directory(directory);
+    if (!entries) return tl::unexpected(entries.error());
     std::size_t count = 0;
-    for (const DirectoryEntry& it : read_directory(directory).value_or(std::vector<DirectoryEntry>{})) {
+    for (const DirectoryEntry& it : *entries) {
         const std::string entry = directory + "/" + it.name;
-        if (!contains(except, it.name))
-            count += status_of(entry).value_or(FileStatus{}).is_directory() ? count_files(entry, except) : 1;
+        if (contains(except, it.name)) continue;
+        const auto below = status_of(entry).value_or(FileStatus{}).is_directory() ? count_files(entry, except)
+                                                                                  : Io<std::size_t>(1);
+        if (!below) return below;
+        count += *below;
     }
     return count;
 }

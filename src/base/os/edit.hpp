@@ -32,7 +32,7 @@ struct FileStatus {
 std::optional<FileStatus> status_of(const std::string& path);
 
 /// Counts the files and links below a directory, skipping entries named in `except`.
-std::size_t count_files(const std::string& directory, const Strings& except = {});
+Io<std::size_t> count_files(const std::string& directory, const Strings& except = {});
 
 Io<void> make_directory(const std::string& path);
 /// Also creates missing parents.

@@ -236,19 +236,19 @@ def test_a_package_that_was_moved_to_another_folder_and_linked(here, any_venv):
     assert (every_byte(any_venv.prefix), every_byte(elsewhere)) == before
 
 
-def test_a_project_around_the_venv_is_neither_saved_nor_touched(here, venv):
+def test_a_project_around_the_venv_is_not_touched(here, venv):
     venv.with_edited_torchvision()
     log = write(venv.prefix / "runs/train.log", "epoch 1\n")
     uv = write(
         here.home / "busy/uv",
-        f"#!/bin/sh\nstat -c %h {log} >>{log}; touch {log.parent}/model.pt {venv.site}/mine.py\n"
+        f"#!/bin/sh\necho epoch 2 >>{log}; touch {log.parent}/model.pt {venv.site}/mine.py\n"
         f'PATH=${{PATH#*:}} exec uv "$@"\n',
     )
     uv.chmod(0o755)
     here.add_to("PATH", uv.parent)
     here.fix(*APPLY)
     here.fix(*UNDO)
-    assert set(log.read_text().splitlines()[1:]) == {"1"}
+    assert (set(log.read_text().splitlines()), log.stat().st_nlink) == ({"epoch 1", "epoch 2"}, 1)
     assert (log.with_name("model.pt").exists(), (venv.site / "mine.py").exists()) == (True, True)
 
 
@@ -276,6 +276,16 @@ def test_the_users_own_site_packages_and_scripts_come_back(here):
     assert here.fix(*APPLY).json["changed"]
     here.fix(*UNDO)
     assert (every_byte(local), every_byte(venv.prefix)) == before
+
+
+def test_a_package_that_a_later_one_in_the_user_site_needs_stays(here):
+    venv = WheelEnvironment(here, "pip").with_private_xformers_and_editable_sympy()
+    write(venv.prefix / "pyvenv.cfg", (venv.prefix / "pyvenv.cfg").read_text().replace("= false", "= true"))
+    here.fix(*APPLY)
+    venv.publish("monitor", "1.0", "nvidia-ml-py")
+    venv.install("--user", "monitor")
+    assert here.fix(*UNDO).json["remarks"][0].startswith("nvidia-ml-py stays, since monitor needs it")
+    here.paste(["python -c 'import monitor, nvidia_ml_py'"])
 
 
 @pytest.mark.parametrize("damage", ["cut", "escape", "newer"])

@@ -14,7 +14,14 @@ from support.upgrades import WheelEnvironment
 
 APPLY = ("--apply", "--yes")
 UNDO = ("--undo", "--yes")
-WORK = ["share/jupyter/kernels/mine/kernel.json", "{site}/mylab/new.py", "{site}/torch/patch.py"]
+WORK = [
+    "share/jupyter/kernels/mine/kernel.json",
+    "{site}/mylab/new.py",
+    "{site}/torch/patch.py",
+    "{site}/mine.py",
+    "{site}/newlab/new.py",
+    "bin/launch",
+]
 
 
 @pytest.fixture
@@ -52,8 +59,11 @@ def test_work_during_an_install_that_fails_is_kept(here, venv):
     wrap_uv(here, script + "exit 1")
     done = here.run("fix", *APPLY)
     assert done.returncode == 2
-    assert ("whygpu-saved" in done.stderr, "model.py.yours" in done.stderr) == (True, True)
-    kept = [venv.prefix / "whygpu-saved" / it.relative_to(venv.prefix) for it in files]
+    assert ("whygpu/saved" in done.stderr, "model.py.yours" in done.stderr) == (True, True)
+    kept = [
+        here.home / ".local/state/whygpu/saved" / venv.prefix.name / it.relative_to(venv.prefix)
+        for it in files
+    ]
     assert {it.read_text().strip() for it in [*kept, venv.site / "mylab/model.py.yours"]} == {"mine"}
 
 
@@ -68,15 +78,24 @@ def test_files_copied_with_their_times_after_a_kill_stay(here, venv):
     assert ((venv.site / "torch/sub/mine.py").read_text(), (venv.site / "half").exists()) == ("mine", False)
 
 
-def test_a_file_that_a_wheel_overwrites_comes_back(here, venv):
-    write(venv.prefix / "README.md", "mine")
-    write(venv.layout("torchvision", "0.21.0") / "torchvision-0.21.0.data/data/README.md", "the wheel's")
+@pytest.mark.parametrize("file", ["README.md", "configs/base/train.yaml"])
+def test_a_file_that_a_wheel_overwrites_comes_back(here, venv, file):
+    write(venv.prefix / file, "mine")
+    write(venv.layout("torchvision", "0.21.0") / "torchvision-0.21.0.data/data" / file, "the wheel's")
     venv.publish("torchvision", "0.21.0")
     before = every_byte(venv.prefix)
     here.fix(*APPLY)
-    assert (venv.prefix / "README.md").read_text() == "the wheel's"
+    assert (venv.prefix / file).read_text() == "the wheel's"
     here.fix(*UNDO)
     assert every_byte(venv.prefix) == before
+
+
+def test_a_project_in_the_same_directory_is_left_alone_when_an_install_fails(here, venv):
+    source = write(venv.prefix / "src/old.py", "old").parent
+    write(source / "model.py", "old")
+    wrap_uv(here, f"cd {source}; mv old.py new.py; sed -i s/old/mine/ model.py; sleep 0.1; exit 1")
+    assert here.run("fix", *APPLY).returncode == 2
+    assert {it.name: it.read_text() for it in source.iterdir()} == {"new.py": "old", "model.py": "mine"}
 
 
 def test_nothing_is_installed_if_a_directory_cannot_be_saved(here, venv):
@@ -105,6 +124,10 @@ def test_a_legacy_editable_install_comes_back_beside_a_later_one(here):
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can mount")
 def test_on_an_overlay_other_packages_are_not_copied(here, venv):
+    for name, version in [("lab", "1.0"), ("torchvision", "0.21.0")]:
+        write(venv.layout(name, version) / "tests/__init__.py", name)
+        venv.publish(name, version)
+    venv.install("lab")
     before = every_byte(venv.prefix)
     upper, work = (write(here.home / it / ".keep").parent for it in ["upper", "work"])
     (upper / ".keep").unlink()

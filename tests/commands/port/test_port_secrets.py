@@ -76,6 +76,25 @@ def with_variables(*lines):
             ]
         ),
         f"six  # curl -u ann:{WORD} https://mirror.example/six\n",
+        *(
+            f"six  # curl {login} https://mirror.example/six\n"
+            for login in [
+                f"-uann:{WORD}",
+                f"-uann.lee@lab.org:{WORD}",
+                f"--user=ann:{WORD}",
+                f"-sSLu ann:{WORD}",
+                f"-U ann:{WORD}",
+                f"--proxy-user ann:{WORD}",
+                f"-u'ann:{WORD}'",
+                f'--user="ann:{WORD}"',
+            ]
+        ),
+        *(
+            f"-i https://{login}@{host}/simple\nsix  # a.example\n"
+            for login in [f"ann:12/{WORD}", f"ann:a/b@{WORD}", f"ann:/{WORD}", f"ann:a/b/{WORD}"]
+            for host in ["mirror", "10.0.0.7:8080", "mirror.example"]
+        ),
+        f"-i https://ann.lee:12/{WORD}@mirror.example/simple\nsix\n",
         f"-i https://ann:12/{WORD}@mirror.example/simple\nsix\n",
         f"-i https://ann:p@ss/{WORD}@mirror.example/simple\nsix\n",
         f"tool @ https://mirror.example/tool-1.0-py3-none-any.whl?code={WORD}\n",

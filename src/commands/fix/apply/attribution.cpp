@@ -54,7 +54,8 @@ public:
 
     Manifest close() && {
         for (const auto& [file, state] : before_) {
-            if (!now_.contains(file)) closed_.files[file].before = state;
+            if (!now_.contains(file) && (displaced_files_.contains(file) || !open_.scope.is_unrelated(file)))
+                closed_.files[file].before = state;
             if (state.is_directory() && !state.target.empty()) closed_.linked_directories.push_back(file);
         }
         for (const auto& [file, state] : now_) {
@@ -155,6 +156,7 @@ private:
     /// the user's.
     bool is_unrecorded_work_of_install(const std::string& file, const FileState& state) const {
         if (is_renamed_by_pip(file)) return true;
+        if (open_.scope.is_unrelated(file) && !displaced_files_.contains(file)) return false;
         const Arrival arrival = arrival_of(file);
         // Old files from a package manager are hard links to its cache, so one with a single link was moved
         // here.
@@ -169,28 +171,12 @@ private:
 
     /// Whether an unrecorded file could as well be the user's only copy of something.
     bool is_doubtful(const std::string& file, const FileState& state) const {
-        if (!state.is_file() || state.names > 1 || state.size == 0 || is_bookkeeping(file) ||
-            is_renamed_by_pip(file) || displaced_files_.contains(file))
-            return false;
-        if (end_.succeeded || before_.contains(file)) return true;
-        // An interrupted install leaves files in new package directories, not in those of other packages.
-        const std::string parent = listed_parent(file);
-        const auto is_in_site = [&](const std::string& site) { return path::is_within(file, site); };
-        if (parent == "bin" || contains(open_.scope.sites, parent)) return false;
-        if (std::ranges::any_of(open_.scope.sites, is_in_site)) return shared_directories_.contains(parent);
-        // conda's files keep the times of their archives.
-        if (is_conda()) return state.modified >= open_.started && !file.starts_with("lib/");
-        return shared_directories_.contains(parent) ||
-               (!before_.contains(parent) && !is_data_of_new_package(file));
-    }
-
-    /// A wheel's data goes in share/NAME or the like, where NAME is also its directory in site-packages.
-    bool is_data_of_new_package(const std::string& file) const {
-        const std::string name(before(after(file, "/"), "/"));
-        return std::ranges::any_of(open_.scope.sites, [&](const std::string& site) {
-            const std::string package = path::join(site, name);
-            return now_.contains(package) && !shared_directories_.contains(package);
-        });
+        // Libraries are most of a half-installed package's size, and nobody writes one by hand.
+        const bool is_new_packages_library =
+            !shared_directories_.contains(listed_parent(file)) &&
+            (glob_matches("*.so", file) || glob_matches("*.so.[0-9]*", file));
+        return !state.is_directory() && state.names == 1 && state.size > 0 && !is_bookkeeping(file) &&
+               !is_renamed_by_pip(file) && !displaced_files_.contains(file) && !is_new_packages_library;
     }
 
     bool is_conda() const { return open_.scope.kind == InstallScope::Kind::conda; }

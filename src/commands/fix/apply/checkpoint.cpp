@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <sys/statfs.h>
 
+#include <algorithm>
 #include <ranges>
 #include <tuple>
 
@@ -24,31 +25,38 @@ bool is_written_in_place(const std::string& file) {
            (file.starts_with("conda-meta/") && !file.ends_with(".json"));
 }
 
-os::Io<void> save_entry(const std::string& from, const std::string& to, const std::string& file,
-                        const FileState& state) {
+bool is_data_set(const InstallScope& scope, const std::string& file, const FileState& state) {
+    return scope.is_unrelated(file) && static_cast<std::uint64_t>(state.size) > mebibyte;
+}
+
+os::Io<void> save_entry(const InstallScope& scope, const std::string& file, const FileState& state,
+                        const std::string& saved_directory) {
+    const std::string from = path::join(scope.root, file);
+    const std::string to = path::join(saved_directory, file);
     // With the original's mode, a private directory's files stay private.
     if (state.is_directory())
         return os::make_directory(to).and_then([&] { return os::set_mode(to, state.mode | S_IRWXU); });
+    // What cannot be linked there is on another disk or belongs to someone else, and must not stop a repair.
+    if (scope.is_unrelated(file))
+        return os::make_hard_link(from, to).or_else([](auto) { return os::Io<void>(); });
     return is_written_in_place(file) ? os::copy_file(from, to) : os::hard_link_or_copy(from, to);
 }
 
-/// Without its dependencies, pip replaces only the packages that it is given, and the files of their
-/// relatives (nvidia-cudnn-cu11 and -cu12, or onnxruntime and onnxruntime-gpu), which start with the same
-/// word.
+/// Without its dependencies, pip replaces only the packages that it is given. Their files may also overwrite
+/// those of a relative (nvidia-cudnn-cu11 and -cu12, or triton and pytorch-triton), and those with general
+/// names, such as tests/__init__.py. They leave alone the directory that is named after another package.
 std::set<std::string> files_out_of_reach(const InstallScope& scope, const InstalledPackages& packages,
                                          const InstallRequest& request) {
     if (request.takes_dependencies || scope.kind == InstallScope::Kind::conda) return {};
-    const auto family = [](const std::string& name) { return before(name, "-"); };
-    const auto is_related = [&](const InstalledPackage& it) {
-        return contains(request.names, family(it.name), family);
-    };
+    const Strings requested = words(join(request.names, "-"), "-");
     std::set<std::string> files;
     for (const InstalledPackage& package : packages) {
-        for (const auto& [file, recorded] : package.files) files.insert(file);
-    }
-    for (const InstalledPackage& package : packages) {
-        if (!is_related(package)) continue;
-        for (const auto& [file, recorded] : package.files) files.erase(file);
+        const Strings name = words(package.name, "-");
+        if (std::ranges::any_of(name, [&](const auto& it) { return contains(requested, it); })) continue;
+        for (const auto& [file, recorded] : package.files) {
+            const Strings directory = words(to_lower(before(after(file, "-packages/"), "/")), "-_.");
+            if (!directory.empty() && contains(name, directory.front())) files.insert(file);
+        }
     }
     return files;
 }
@@ -65,42 +73,44 @@ std::optional<std::uint64_t> free_space_on_overlay(const std::string& directory)
 }  // namespace
 
 Result<void> Checkpoint::save(const InstallScope& scope, const InstallRequest& request,
-                              const std::function<void(const Message&)>& warn) const try {
+                              const std::function<void(const Message&)>& warn) const {
     const auto made =
         os::make_directory(directory_)
             .and_then([&] { return os::make_directory(saved_directory()); })
             .and_then([&] { return os::make_directory(scratch_directory()); })
             .and_then([&] { return os::replace_file(running_file(), "", directory_ + "/new"); });
     if (!made) return explained(made, "cannot.make", directory_);
+    return catching_read_errors([&] { return save_files(scope, request, warn); });
+}
 
+Result<void> Checkpoint::save_files(const InstallScope& scope, const InstallRequest& request,
+                                    const std::function<void(const Message&)>& warn) const {
     Manifest manifest{scope, false, os::status_of(running_file()).value_or(os::FileStatus{}).modified};
     const InstalledPackages packages = read_installed_packages(scope.root, scope.sites);
     FileListing listing = list_scope(scope, packages);
     if (const auto free_space = free_space_on_overlay(scope.root)) {
-        for (const std::string& file : files_out_of_reach(scope, packages, request)) {
-            const auto listed = listing.find(file);
-            if (listed == listing.end() || !listed->second.is_file()) continue;
-            manifest.files[file].before = listed->second;
-            listing.erase(listed);
-        }
+        const std::set<std::string> out_of_reach = files_out_of_reach(scope, packages, request);
         std::uint64_t size = 0;
-        for (const auto& [file, state] : listing) size += static_cast<std::uint64_t>(state.size);
+        std::erase_if(listing, [&](const auto& entry) {
+            const auto& [file, state] = entry;
+            const bool is_skipped =
+                state.is_file() && (out_of_reach.contains(file) || is_data_set(scope, file, state));
+            if (is_skipped) manifest.files[file].before = state;
+            if (!is_skipped) size += static_cast<std::uint64_t>(state.size);
+            return is_skipped;
+        });
         if (size > *free_space) return user_error({"repair.overlay_full", {{"size", size_text(size)}}});
         if (size > 100 * mebibyte) warn({"repair.overlay", {{"size", size_text(size)}}});
     }
     for (const auto& [file, state] : listing) {
         const std::string original = path::join(scope.root, file);
-        const auto saved = file == "."
-                               ? os::Io<void>()
-                               : save_entry(original, path::join(saved_directory(), file), file, state);
+        const auto saved = file == "." ? os::Io<void>() : save_entry(scope, file, state, saved_directory());
         if (!saved && saved.error() == std::errc::no_such_file_or_directory) continue;
         if (!saved) return explained(saved, "cannot.save", original);
         // On overlayfs, the first link moves a file to the upper layer, where it has another inode.
         manifest.files[file].before = state.is_directory() ? state : file_state(original).value_or(state);
     }
     return store(manifest);
-} catch (const ReadError& error) {
-    return failure(error.what());
 }
 
 void Checkpoint::note_still_running() const {

@@ -36,6 +36,8 @@ public:
 private:
     std::string manifest_file() const { return directory_ + "/manifest"; }
     std::string running_file() const { return directory_ + "/running"; }
+    Result<void> save_files(const InstallScope& scope, const InstallRequest& request,
+                            const std::function<void(const Message&)>& warn) const;
     Result<Manifest> stored_manifest() const;
     Result<void> store(const Manifest& manifest) const;
     Result<Manifest> closed(const Manifest& open, bool succeeded) const;

@@ -6,14 +6,16 @@
 namespace whygpu {
 namespace {
 
-void list_contents(const std::string& root, const std::string& directory, FileListing& listing) {
+void list_contents(const std::string& root, const std::string& directory, FileListing& listing,
+                   std::size_t most = SIZE_MAX) {
     for (const os::DirectoryEntry& it : entries_in(path::join(root, directory))) {
+        if (listing.size() >= most) return;
         const std::string entry = directory == "." ? it.name : path::join(directory, it.name);
         const auto state =
             it.name.starts_with(".whygpu") ? std::nullopt : file_state(path::join(root, entry));
         if (!state) continue;
         listing.emplace(entry, *state);
-        if (state->is_directory()) list_contents(root, entry, listing);
+        if (state->is_directory()) list_contents(root, entry, listing, most);
     }
 }
 
@@ -48,6 +50,11 @@ void list_tree(const std::string& root, const std::string& path, FileListing& li
     if (listed == listing.end() || !directory) return;
     listed->second = {*directory, listed->second.target};
     list_contents(root, path, listing);
+}
+
+void list_tree_up_to(std::size_t count, const std::string& root, const std::string& directory,
+                     FileListing& listing) {
+    list_contents(root, directory, listing, listing.size() + count);
 }
 
 }  // namespace whygpu

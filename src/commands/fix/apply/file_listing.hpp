@@ -31,4 +31,8 @@ void list_entry(const std::string& root, const std::string& path, FileListing& l
 /// it is a link.
 void list_tree(const std::string& root, const std::string& path, FileListing& listing);
 
+/// Adds at most `count` of the entries below a directory that is already listed.
+void list_tree_up_to(std::size_t count, const std::string& root, const std::string& directory,
+                     FileListing& listing);
+
 }  // namespace whygpu

@@ -109,7 +109,7 @@ void remove_leftovers(const RepairTarget& target, const JournalEntry& install_en
          install_entry.detail.empty() ? Strings{} : entries_now(target, install_entry.path)) {
         const std::string entry = target.root + path::join(install_entry.path, name);
         if (former.contains(name)) continue;
-        if (os::count_files(entry) == 0) os::prune(entry);
+        if (os::count_files(entry) == 0U) os::prune(entry);
         if (name == ".messages.txt") std::ignore = os::remove_file(entry);
     }
 }

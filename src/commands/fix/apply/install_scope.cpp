@@ -1,6 +1,6 @@
 #include "commands/fix/apply/install_scope.hpp"
 
-#include <array>
+#include <algorithm>
 #include <set>
 
 #include "base/util/lists.hpp"
@@ -94,6 +94,13 @@ std::string InstallScope::location() const {
     return kind == Kind::pip_user && !sites.empty() ? path::join(root, sites.front()) : root;
 }
 
+bool InstallScope::is_unrelated(const std::string& file) const {
+    static const Strings usual = words("bin etc include lib lib64 man share");
+    const auto holds_file = [&](const std::string& site) { return path::is_within(file, site); };
+    return kind == Kind::pip && has_text(file, "/") && !contains(usual, before(file, "/")) &&
+           std::ranges::none_of(sites, holds_file);
+}
+
 InstallScope InstallScope::moved_to(const std::string& new_location) const {
     return kind == Kind::pip_user ? user_scope(new_location) : InstallScope{kind, new_location, sites};
 }
@@ -119,7 +126,14 @@ FileListing list_scope(const InstallScope& scope, const InstalledPackages& packa
     list_entry(root, ".", listing);
     for (const os::DirectoryEntry& it : entries_in(root)) {
         if (it.name.starts_with(".whygpu")) continue;
-        if (const auto state = file_state(path::join(root, it.name))) listing[it.name] = *state;
+        const auto state = file_state(path::join(root, it.name));
+        if (!state) continue;
+        listing[it.name] = *state;
+        // A wheel's data may land anywhere, but such a directory may also hold a data set.
+        constexpr std::size_t most_unrelated_files = 5000;
+        if (earlier == nullptr && state->is_directory() && scope.is_unrelated(it.name + "/") &&
+            !it.name.starts_with('.'))
+            list_tree_up_to(most_unrelated_files, root, it.name, listing);
     }
     for (const std::string& directory : directories_to_walk(scope, packages, earlier)) {
         // A link from one directory of the environment to another would list its files twice.

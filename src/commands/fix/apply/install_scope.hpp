@@ -24,6 +24,9 @@ struct InstallScope {
 
     /// The directory that identifies this scope in the journal.
     std::string location() const;
+    /// Whether a file is in a directory that packages do not normally use, as when a venv shares its root
+    /// with a project.
+    bool is_unrelated(const std::string& file) const;
     /// The same scope, once its environment has been moved or copied.
     InstallScope moved_to(const std::string& new_location) const;
 };
@@ -31,8 +34,8 @@ struct InstallScope {
 /// pip may get two scopes, the environment and the user's site-packages, since it uninstalls from either.
 std::vector<InstallScope> scopes_of(const EnvContext& context, const action::Install& install);
 
-/// Lists everything that the package manager could change. Unrelated directories in the root, such as a
-/// project, are listed without their contents. After an install, pass the listing from before it as
+/// Lists everything that the package manager could change. Of each unrelated directory, only the first few
+/// thousand files are listed. After an install, pass the listing from before it as
 /// `earlier`.
 FileListing list_scope(const InstallScope& scope, const InstalledPackages& packages,
                        const FileListing* earlier = nullptr);

@@ -164,8 +164,9 @@ Result<void> Journal::discard() {
 
 os::Io<void> Journal::finish_discarding() const {
     if (!os::status_of(directory_ + "/discarded")) return {};
-    for (const os::DirectoryEntry& it :
-         os::read_directory(directory_).value_or(std::vector<os::DirectoryEntry>{})) {
+    const auto entries = os::read_directory(directory_);
+    if (!entries) return tl::unexpected(entries.error());
+    for (const os::DirectoryEntry& it : *entries) {
         if (it.name == "lock" || it.name == "discarded") continue;
         if (auto removed = os::remove_tree(directory_ + "/" + it.name); !removed) return removed;
     }

@@ -56,7 +56,7 @@ void warn_of_versions(const PackageList& later, const InstalledPackages& former,
 }  // namespace
 
 LaterPackages find_later_packages(const Manifest& manifest, const InstalledPackages& packages,
-                                  const InstalledPackages& former) {
+                                  const InstalledPackages& former, const InstalledPackages& others) {
     const PackageList later = packages_where(packages, [&](const InstalledPackage& it) {
         // An undo that was stopped may have brought this record back already.
         const auto change = manifest.files.find(it.record);
@@ -82,15 +82,17 @@ LaterPackages find_later_packages(const Manifest& manifest, const InstalledPacka
         }
     }
 
+    PackageList dependants = later;
+    for (const InstalledPackage& it : others) dependants.push_back(&it);
     const auto needed = required_by(
-        later, packages_where(packages, [&](const auto& it) { return contains(added, it.name); }));
+        dependants, packages_where(packages, [&](const auto& it) { return contains(added, it.name); }));
     add_files(packages_where(packages, [&](const auto& it) { return needed.contains(it.name); }), packages,
               result.needed_files);
     for (const auto& [name, dependant] : needed) {
         result.staying.push_back(name);
         result.remarks.push_back({"undo.needed", {{"package", name}, {"other", dependant}}});
     }
-    warn_of_versions(later, former, result);
+    warn_of_versions(dependants, former, result);
     return result;
 }
 

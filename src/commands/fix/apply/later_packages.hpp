@@ -18,7 +18,8 @@ struct LaterPackages {
 };
 
 /// `packages` are those that are installed now, and `former` those whose records the checkpoint still holds.
+/// `others` are the later ones that the same Python imports from outside the scope.
 LaterPackages find_later_packages(const Manifest& manifest, const InstalledPackages& packages,
-                                  const InstalledPackages& former);
+                                  const InstalledPackages& former, const InstalledPackages& others);
 
 }  // namespace whygpu

@@ -17,8 +17,10 @@ std::string RepairTarget::fingerprint(const std::string& path) const {
     const auto status = os::status_of(root + path);
     if (!status) return {};
     // conda keeps files for itself, which come and go.
-    if (status->is_directory())
-        return std::to_string(os::count_files(root + path, {"conda-meta", ".messages.txt"})) + " files";
+    if (status->is_directory()) {
+        const auto count = os::count_files(root + path, {"conda-meta", ".messages.txt"});
+        return count ? std::to_string(*count) + " files" : "";
+    }
     return std::to_string(status->size) + " bytes at " + std::to_string(status->modified.count());
 }
 

@@ -1,5 +1,7 @@
 #include "commands/fix/apply/restore.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <ranges>
 #include <tuple>
@@ -40,8 +42,8 @@ std::string rescue_directory(const Manifest& manifest) {
 }
 
 /// `file` is the path that it had in the scope.
-Result<void> rescue(const std::string& from, const Manifest& manifest, const std::string& file) {
-    const std::string kept = unused_name(path::join(rescue_directory(manifest), file));
+Result<void> rescue(const std::string& from, const std::string& directory, const std::string& file) {
+    const std::string kept = unused_name(path::join(directory, file));
     return explained(
         os::make_directories(path::parent(kept)).and_then([&] { return move_saved_file(from, kept); }),
         "cannot.save", kept);
@@ -49,11 +51,11 @@ Result<void> rescue(const std::string& from, const Manifest& manifest, const std
 
 class Restorer {
 public:
-    Restorer(const Checkpoint& checkpoint, const Manifest& manifest)
-        : manifest_(manifest), saved_(checkpoint.saved_directory()) {
+    Restorer(const Checkpoint& checkpoint, const Manifest& manifest, const RestoreContext& context)
+        : manifest_(manifest), context_(context), saved_(checkpoint.saved_directory()) {
         const InstalledPackages packages = read_installed_packages(manifest.scope.root, manifest.scope.sites);
         const InstalledPackages former = read_installed_packages(saved_, manifest.scope.sites);
-        later_ = find_later_packages(manifest, packages, former);
+        later_ = find_later_packages(manifest, packages, former, context.later_packages_elsewhere);
         remarks_ = {later_.remarks, later_.staying};
         for (const InstalledPackage& package : former) {
             for (const auto& [file, recorded] : package.files) former_files_.insert(file);
@@ -132,14 +134,24 @@ private:
         remove_later_bytecode(file);
         const auto now = file_state(live(file));
         if (!now || now->is_directory() || (change.before && !change.before->is_directory())) return {};
-        if (change.is_doubtful && is_as_installed(file, change, *now)) {
-            add_once(remarks_.sentences, {"undo.doubtful", {{"folder", rescue_directory(manifest_)}}});
-            return rescue(live(file), manifest_, file);
-        }
+        if (change.is_doubtful && is_as_installed(file, change, *now)) return keep_doubtful(file);
         if (is_as_installed(file, change, *now))
             return explained(os::remove_file(live(file)), "cannot.remove", live(file));
         remarks_.sentences.push_back({"repair.left_alone", {{"path", live(file)}}});
         return {};
+    }
+
+    /// Within the environment, a move needs no free space.
+    Result<void> keep_doubtful(const std::string& file) {
+        const auto move_to = [&](const std::string& directory) {
+            const auto made =
+                os::make_directories(directory).and_then([&] { return os::set_mode(directory, S_IRWXU); });
+            return explained(made, "cannot.make", directory)
+                .and_then([&] { return rescue(live(file), directory, file); })
+                .map([&] { add_once(remarks_.sentences, {"undo.doubtful", {{"folder", directory}}}); });
+        };
+        if (!context_.doubtful_directory.empty() && move_to(context_.doubtful_directory)) return {};
+        return move_to(rescue_directory(manifest_));
     }
 
     /// Removes the bytecode that Python compiled when the new packages were imported.
@@ -254,6 +266,7 @@ private:
     }
 
     const Manifest& manifest_;
+    const RestoreContext& context_;
     std::string saved_;
     LaterPackages later_;
     UndoRemarks remarks_;
@@ -292,8 +305,9 @@ void UndoRemarks::add(UndoRemarks more) {
     append(packages, std::move(more.packages));
 }
 
-Result<UndoRemarks> restore_checkpoint(const Checkpoint& checkpoint, const Manifest& manifest) {
-    if (os::status_of(manifest.scope.root)) return Restorer(checkpoint, manifest).restore();
+Result<UndoRemarks> restore_checkpoint(const Checkpoint& checkpoint, const Manifest& manifest,
+                                       const RestoreContext& context) {
+    if (os::status_of(manifest.scope.root)) return Restorer(checkpoint, manifest, context).restore();
     // A prefix beside the environment stays where it was when the environment is moved or copied.
     if (!os::status_of(manifest.made_for)) return UndoRemarks{};
     return UndoRemarks{{{"undo.other_prefix", {{"path", manifest.made_for}}}}};
@@ -303,7 +317,9 @@ Result<UndoRemarks> rescue_local_work(const Checkpoint& checkpoint, const Manife
     const std::set<std::string> files = irreplaceable_files(checkpoint.saved_directory(), manifest);
     if (files.empty()) return UndoRemarks{};
     for (const std::string& file : files) {
-        if (auto moved = rescue(path::join(checkpoint.saved_directory(), file), manifest, file); !moved)
+        if (auto moved =
+                rescue(path::join(checkpoint.saved_directory(), file), rescue_directory(manifest), file);
+            !moved)
             return failure(moved.error());
     }
     return UndoRemarks{{{"undo.rescued", {{"folder", rescue_directory(manifest)}}}}};

@@ -123,6 +123,26 @@ private:
         return explained(os::move(kept, on_disk(destination)), "cannot.restore", path);
     }
 
+    RestoreContext restore_context(const Manifest& manifest) const {
+        const std::string home = target_.launch.variable_or_empty("HOME");
+        const std::string state =
+            target_.launch.variable("XDG_STATE_HOME").value_or(home.empty() ? "" : home + "/.local/state");
+        FreshView view(target_);
+        RestoreContext context;
+        if (state.starts_with('/'))
+            context.doubtful_directory = on_disk(state + "/whygpu/saved/" + path::name(manifest.scope.root));
+        for (const std::string& site : target_.environment.search_path) {
+            if (path::is_within(on_disk(view.files().real(site)), manifest.scope.location())) continue;
+            const std::string parent = on_disk(path::parent(site));
+            for (InstalledPackage& it : read_installed_packages(parent, {path::name(site)})) {
+                if (os::status_of(path::join(parent, it.record)).value_or(os::FileStatus{}).modified >
+                    manifest.started)
+                    context.later_packages_elsewhere.push_back(std::move(it));
+            }
+        }
+        return context;
+    }
+
     Result<void> restore_saved_files(const Checkpoint& checkpoint) {
         // On a full disk this fails, and the changes are then worked out without being stored.
         std::ignore = checkpoint.close(false);
@@ -130,7 +150,7 @@ private:
         const auto note = [&](UndoRemarks more) { remarks.add(std::move(more)); };
         return checkpoint.manifest().and_then([&](const Manifest& manifest) {
             return (packages_ == PackageUndo::keep ? UndoRemarks{} : catching_read_errors([&] {
-                       return restore_checkpoint(checkpoint, manifest);
+                       return restore_checkpoint(checkpoint, manifest, restore_context(manifest));
                    }))
                 .map(note)
                 .and_then([&] {

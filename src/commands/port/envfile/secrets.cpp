@@ -61,9 +61,21 @@ struct Value {
 /// The value at the start of `rest`, if `name` is the name of a secret.
 std::optional<Value> value_after(std::string_view name, std::string_view rest) {
     const bool is_option = name.starts_with("--");
-    if (rest.starts_with(' ') && (name == "-u" || name == "--user" || name == "Bearer")) {
-        // curl takes NAME:PASSWORD, and "Bearer" needs no header's name before it.
-        const std::string_view word = value_at_start(without_leading(rest, " "));
+    // curl takes NAME:PASSWORD, also as -uNAME:PASSWORD, and after other short options, as in -sSLu.
+    const bool is_short = name.starts_with('-') && !is_option;
+    const std::string_view attached = rest.substr(0, rest.find_first_of(" \t\"'"));
+    if (is_short && has_text(to_lower(name), "u") && has_text(attached, ":") && !has_text(attached, "://") &&
+        !attached.starts_with('=')) {
+        const std::string_view password = after(attached, ":");
+        return Value{password,
+                     !is_variable_reference(password) && !password.empty() && !parse_number(password)};
+    }
+    const bool takes_login =
+        name == "--user" || name == "--proxy-user" || (is_short && to_lower(name).ends_with('u'));
+    if ((takes_login && !rest.empty() && contains(" =\"'", rest.front())) ||
+        (name == "Bearer" && rest.starts_with(' '))) {
+        // "Bearer" needs no header's name before it.
+        const std::string_view word = value_at_start(without_leading(rest, " ="));
         const std::string_view secret = trim(name == "Bearer" ? word : after(word, ":"), "\"'");
         // Not "Bearer tokens", a URL after pip's --user, or Docker's -u 1000:1000.
         const bool is_other = name == "Bearer" ? secret.starts_with("token")

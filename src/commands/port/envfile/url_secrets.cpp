@@ -31,6 +31,10 @@ std::string public_parameters(std::string_view text, char mark) {
     return parameters.empty() ? "" : mark + join(parameters, "&");
 }
 
+bool starts_with_host(std::string_view text) {
+    return has_text(text, "/") && glob_matches("[a-z]*.[a-z][a-z]*", std::string(before(text, "/")));
+}
+
 /// With its @. A password may hold an @, a quote or a slash that nobody escaped; a port is all digits.
 std::string_view login_in(std::string_view url, bool is_ssh) {
     const std::string_view head = before(url, "/");
@@ -40,13 +44,16 @@ std::string_view login_in(std::string_view url, bool is_ssh) {
                              !parse_number(trim(after(host, ":"), ",;:)]'"));
     const std::size_t later = url.find('@', head.size());
     if (later == std::string_view::npos) return login;
-    // In ann:12/ab@mirror.example, the real host is the one with a domain.
-    const std::string_view rest = url.substr(later + 1);
-    const bool has_later_host = !is_ssh && has_text(head, ":") &&
-                                host.find_first_of(".[") == std::string_view::npos &&
-                                !url.substr(0, later).ends_with(".git") && has_text(rest, "/") &&
-                                glob_matches("[a-z]*.[a-z][a-z]*", std::string(before(rest, "/")));
-    return hides_slash || has_later_host ? url.substr(0, later + 1) : login;
+    // ann:12/ab@mirror could also be a host, a port and a revision, but a repository's path has an owner too.
+    const std::string_view path = url.substr(head.size(), later - head.size());
+    const bool may_be_repository =
+        host.find_first_of(".[") != std::string_view::npos || std::ranges::count(path, '/') > 1;
+    const bool has_later_host = !is_ssh && has_text(head, ":") && !path.ends_with(".git") &&
+                                !path.ends_with('/') &&
+                                (!may_be_repository || starts_with_host(url.substr(later + 1)));
+    if (!hides_slash && !has_later_host) return login;
+    // The password may hold another @ as well.
+    return url.substr(0, url.substr(0, url.find('/', later)).rfind('@') + 1);
 }
 
 bool is_harmless(std::string_view login, bool is_ssh) {
