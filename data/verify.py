@@ -1,4 +1,5 @@
 """Run by `whygpu verify` in the environment's own Python, from 2.7 on: python -c THIS FRAMEWORK.
+For any other package it is: python -c THIS import MODULE...
 
 Each line that starts with the mark has four fields: the task, the GPU, how it went, and a detail.
 """
@@ -258,6 +259,35 @@ class CTranslate2(object):
         return list(range(self.count()))
 
 
+class Paddle(object):
+    def __init__(self):
+        # type: () -> None
+        import paddle
+
+        self.paddle = paddle
+
+    def devices(self):
+        # type: () -> List[str]
+        return ["gpu:%d" % it for it in range(self.paddle.device.cuda.device_count())]
+
+    def tensors(self, device, *values):
+        # type: (str, *Any) -> List[Any]
+        self.paddle.set_device(device)
+        return [self.paddle.to_tensor(it, "float32") for it in values]
+
+    def product(self, device, left, right):
+        # type: (str, Any, Any) -> Any
+        return self.paddle.matmul(*self.tensors(device, left, right)).numpy().tolist()
+
+    def convolution(self, device, image, filters):
+        # type: (str, Any, Any) -> Any
+        batch, weights = self.tensors(device, [image], filters)
+        result = self.paddle.nn.functional.conv2d(
+            batch.transpose([0, 3, 1, 2]), weights.transpose([3, 2, 0, 1])
+        )
+        return result.transpose([0, 2, 3, 1]).numpy().tolist()
+
+
 FRAMEWORKS = {
     "torch": Torch,
     "tensorflow": TensorFlow,
@@ -265,6 +295,7 @@ FRAMEWORKS = {
     "cupy": CuPy,
     "onnxruntime": OnnxRuntime,
     "ctranslate2": CTranslate2,
+    "paddle": Paddle,
 }
 
 
@@ -305,8 +336,17 @@ def exercise(framework, devices):
                 compare(task, gpu, result, expected)
 
 
+def import_all():
+    # type: () -> List[Any]
+    return [__import__(it) for it in sys.argv[2:]]
+
+
 def main():
     # type: () -> None
+    if sys.argv[1] == "import":
+        if attempt("import", "", import_all) is not None:
+            say("import", "", "passed")
+        return
     framework = attempt("import", "", FRAMEWORKS[sys.argv[1]])
     if framework is None:
         return

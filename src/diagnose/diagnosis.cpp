@@ -5,84 +5,15 @@
 #include <utility>
 
 #include "base/util/lists.hpp"
+#include "base/util/path.hpp"
 #include "diagnose/fixes/framework_workload.hpp"
-#include "python/frameworks/importing.hpp"
-#include "python/frameworks/load_simulator.hpp"
+#include "diagnose/observation.hpp"
+#include "diagnose/package_diagnosis.hpp"
+#include "diagnose/program_diagnosis.hpp"
 #include "system/snapshot/failed_read.hpp"
 
 namespace whygpu {
 namespace {
-
-/// Newer stubs identify themselves through cuInit. Those before CUDA 11 do not, but all stubs are installed
-/// in a directory of this name.
-bool is_stub(const Library& libcuda) {
-    return has_text(libcuda.real_path, "/stubs/");
-}
-
-DriverFiles driver_files(FileView& files, const LoadReport& loads) {
-    const std::string nvml = loads.nvml.path.empty() ? "" : files.real(loads.nvml.path);
-    const Library* libcuda = loads.named(libcuda_name);
-    if (libcuda == nullptr || libcuda->status != Library::Status::loads) return {.nvml = nvml};
-    return {libcuda->real_path, nvml, libcuda->identity.version, is_stub(*libcuda)};
-}
-
-LoadReport load(Machine& machine, const WorkloadResult& it, const CheckOptions& check_options,
-                const std::string& imported_first = "") {
-    FileView& files = machine.files();
-    // With no Python, any program shows where the loader finds the driver.
-    const std::string program = it.environment ? it.environment->python : "/bin/sh";
-    if (const auto& elf = files.elf(program); !elf.present() || elf->defect != ElfSummary::Defect::none)
-        return {};
-
-    LoadSimulator loader(files, machine.host(), it.launch, program,
-                         {.assume_driver = check_options.other_machine.has_value(),
-                          .profiling = check_options.extras.profiling});
-    if (it.environment && it.framework) {
-        // Importing any framework imports zlib, and the libz that this brings in is the one that cuDNN gets.
-        for (const std::string& zlib : files.expand(it.environment->stdlib, "lib-dynload/zlib.*so")) {
-            loader.open(zlib, LinkMap::program, Stage::optional);
-        }
-        if (!imported_first.empty()) import_first(loader, *it.environment, imported_first);
-        it.framework->model->load(loader, *it.environment, it.framework->installed);
-    }
-    return std::move(loader).finish();
-}
-
-/// What could not be read may have loaded a library, or led the loader to another copy.
-void discard_load_failures(LoadReport& loads) {
-    loads.problems.clear();
-    for (Library& library : loads.libraries) {
-        if (library.status != Library::Status::loads) library.status = Library::Status::unknown;
-    }
-}
-
-void observe(Machine& machine, WorkloadResult& it, const CheckOptions& check_options) {
-    const FailedReads failed(machine.files());
-    it.loads = load(machine, it, check_options);
-    if (it.framework && !it.loads.problems.empty()) {
-        const FrameworkInfo& own = it.framework->info();
-        const std::string& lender = own.borrows_libraries_from;
-        if (!lender.empty() && load(machine, it, check_options, lender).problems.empty()) {
-            it.loads.workaround = Message(
-                "library-missing.borrowed",
-                {{"framework", framework_info(lender).title}, {"first", lender}, {"module", own.name}});
-        }
-    }
-    it.architectures = machine.files().gpu_code(it.loads.kernels, it.loads.kernel_scan).or_empty();
-    it.hardware = check_options.other_machine
-                      ? hardware_as_described(*check_options.other_machine)
-                      : survey_hardware(machine, it.launch, driver_files(machine.files(), it.loads));
-    for (const std::string& reason : failed.all()) add_once(it.launch.failed_reads, reason);
-    if (!it.launch.failed_reads.empty()) discard_load_failures(it.loads);
-}
-
-/// Calls `use` with the CheckContext for a result.
-template <class Use>
-void with_check_context(Machine& machine, const WorkloadResult& it, const Use& use) {
-    const EnvContext env_context = it.context(machine.files());
-    ToolkitFinder toolkits(env_context.files, it.launch, env_context.environment);
-    use(CheckContext{env_context, machine.host(), it.loads, it.hardware, toolkits});
-}
 
 /// What a launch's Python has installed.
 struct InstalledFrameworks {
@@ -101,6 +32,7 @@ std::optional<Message> search_path_error(std::span<const std::string> gaps) {
 }
 
 InstalledFrameworks read_installed_frameworks(FileView& files, const ProcessSpec& launch) {
+    if (!launch.program.empty()) return {launch};
     auto environment = read_environment(files, launch);
     if (!environment)
         return {launch, {}, {}, Message("undetermined.python", {{"problem", environment.error()}})};
@@ -135,11 +67,12 @@ bool is_mere_dependency(const Framework& it) {
 }
 
 std::vector<WorkloadResult> check_frameworks(Machine& machine, const InstalledFrameworks& installed,
-                                             const CheckOptions& check_options) {
-    const bool has_other = !std::ranges::all_of(installed.frameworks, is_mere_dependency);
+                                             const std::vector<Framework>& frameworks,
+                                             bool has_other_workload, const CheckOptions& check_options) {
+    const bool has_other = has_other_workload || !std::ranges::all_of(frameworks, is_mere_dependency);
     std::vector<WorkloadResult> cases;
     checks::AllFrameworks all;
-    for (const Framework& framework : installed.frameworks) {
+    for (const Framework& framework : frameworks) {
         if (has_other && is_mere_dependency(framework)) {
             all.cpu_only_dependencies.push_back(framework);
         } else {
@@ -155,25 +88,48 @@ std::vector<WorkloadResult> check_frameworks(Machine& machine, const InstalledFr
         with_check_context(machine, it, [&](const CheckContext& context) {
             const FrameworkWorkload workload(context, it.framework.value());
             it.findings = checks::run(workload.context(), all, check_options.extras);
+            it.cuda = workload.cuda;
         });
     }
     return cases;
 }
 
+/// Empty if the launch has nothing that uses the GPU.
+std::vector<WorkloadResult> check_workloads(Machine& machine, const InstalledFrameworks& installed,
+                                            const CheckOptions& check_options) {
+    if (!installed.launch.program.empty()) return {check_program(machine, installed.launch, check_options)};
+    if (!installed.environment || !installed.launch.failed_reads.empty())
+        return check_frameworks(machine, installed, installed.frameworks, false, check_options);
+
+    PackageDiagnosis packages(machine, installed.launch, *installed.environment, installed.frameworks,
+                              check_options);
+    std::vector<WorkloadResult> cases = check_frameworks(machine, installed, packages.frameworks_to_check(),
+                                                         packages.has_gpu_code(), check_options);
+    packages.add_to(cases);
+    return cases;
+}
+
 }  // namespace
+
+std::string WorkloadResult::name() const {
+    if (framework) return framework->info().name;
+    return package ? package->name : path::name(launch.program);
+}
 
 Diagnosis diagnose(Machine& machine, const CheckOptions& check_options) {
     const auto all = transform(machine.snapshot().launches, [&](const ProcessSpec& it) {
         return installed_frameworks(machine.files(), it);
     });
-    const bool any_framework =
-        std::ranges::any_of(all, [](const InstalledFrameworks& it) { return !it.frameworks.empty(); });
+    auto results = transform(
+        all, [&](const InstalledFrameworks& it) { return check_workloads(machine, it, check_options); });
+    const bool any_workload = !std::ranges::all_of(results, &std::vector<WorkloadResult>::empty);
 
     Diagnosis diagnosis;
-    for (const InstalledFrameworks& it : all) {
-        append(diagnosis.cases, check_frameworks(machine, it, check_options));
-        if (!it.frameworks.empty()) continue;
-        if ((any_framework || !diagnosis.cases.empty()) && it.launch.failed_reads.empty()) {
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        const InstalledFrameworks& it = all[i];
+        if (!results[i].empty()) {
+            append(diagnosis.cases, std::move(results[i]));
+        } else if ((any_workload || !diagnosis.cases.empty()) && it.launch.failed_reads.empty()) {
             diagnosis.without_frameworks.push_back(it.environment ? it.environment->prefix
                                                                   : it.launch.python);
         } else {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -11,10 +12,23 @@ namespace whygpu {
 struct CheckOptions {
     checks::OptionalChecks extras;
     std::optional<DescribedMachine> other_machine;
-    Strings arguments;  ///< The command-line form of these options.
+    std::optional<std::string> package;  ///< Check only this one, and what it needs.
+    Strings arguments;                   ///< The command-line form of these options.
 };
 
-/// One framework in one environment; or, where there is none, the environment or just the machine.
+/// A Python package that was examined.
+struct ExaminedPackage {
+    std::string name;
+    std::string version;
+    std::string site;
+    Strings imports;        ///< The modules that its users import.
+    bool is_wanted = true;  ///< As in `GpuPackage`.
+
+    std::string title() const { return version.empty() ? name : name + " " + version; }
+};
+
+/// One workload: a framework, another package, or a program. Where there is none, the environment or just the
+/// machine. The first of each environment also holds the findings about the machine.
 struct WorkloadResult {
     ProcessSpec launch;
     std::optional<Environment> environment;
@@ -23,7 +37,17 @@ struct WorkloadResult {
     Strings architectures;  ///< Of the framework's own kernels.
     Hardware hardware;
     Findings findings;
+    std::optional<ExaminedPackage> package;  ///< Set for a framework too.
+    std::optional<Version> cuda;             ///< That it was built for.
+    Verdict inherited = Verdict::ready;      ///< From the findings of other workloads, which it depends on.
+    std::optional<Message>
+        why_unknown;  ///< For a package that could not be judged, where no finding says so.
 
+    bool is_program() const { return !launch.program.empty(); }
+    bool is_other_package() const { return package && !framework; }
+    /// Tells it from the others of its environment. Empty if there is no workload.
+    std::string name() const;
+    Verdict verdict() const { return std::max(findings.verdict(), inherited); }
     EnvContext context(FileView& files) const {
         return {files, launch, environment ? &*environment : nullptr};
     }

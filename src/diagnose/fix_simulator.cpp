@@ -15,18 +15,15 @@ namespace {
 constexpr int max_extensions = 3;
 
 const WorkloadResult* counterpart(const WorkloadResult& it, const Diagnosis& diagnosis) {
-    const auto model = [](const WorkloadResult& one) {
-        return one.framework ? one.framework->model : nullptr;
-    };
     return find_if(diagnosis.cases, [&](const WorkloadResult& other) {
-        return other.launch.python == it.launch.python && model(other) == model(it);
+        return other.launch.python == it.launch.python && other.name() == it.name();
     });
 }
 
 bool includes(const Finding& whole, const Finding& part) {
-    return whole.id == part.id && std::ranges::all_of(part.libraries, [&](const auto& name) {
-               return contains(whole.libraries, name);
-           });
+    return whole.id == part.id && whole.packages == part.packages &&
+           std::ranges::all_of(part.libraries,
+                               [&](const auto& name) { return contains(whole.libraries, name); });
 }
 
 /// The first error or warning that is new, or more severe than before. Null if there is none.

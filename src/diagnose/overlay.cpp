@@ -67,6 +67,12 @@ public:
     Fact<Binding> bind(const std::string& path, const Strings& scope, const VersionOwners& owners) override {
         return base_.bind(path, scope, owners);
     }
+    Fact<PackageRecord> package(const std::string& metadata, const std::string& python) override {
+        return base_.package(metadata, python);
+    }
+    Fact<Strings> native_files(const std::string& directory) override {
+        return base_.native_files(directory);
+    }
     DriverAnswer ask(const DriverQuery& question) override { return machine_.ask_driver(question); }
 
 private:

@@ -104,7 +104,13 @@ def declarations(_: Server) -> Iterator[str]:
         "#define NVML_NO_UNVERSIONED_FUNC_DEFS",
         *(
             f"#include <{it}>"
-            for it in ["algorithm", "cstddef", header(), "nvidia/nvml_api.hpp", "snapshot/driver_codes.hpp"]
+            for it in [
+                "algorithm",
+                "cstddef",
+                header(),
+                "gpu/nvidia/nvml_api.hpp",
+                "system/snapshot/driver_codes.hpp",
+            ]
         ),
         "using namespace whygpu;",
         "using namespace whygpu::nvidia::nvml;",

@@ -10,6 +10,7 @@ DATA = sorted(PROJECT.glob("data/frameworks/*.toml"))
 NAMES = "|".join(it.stem for it in DATA)
 EXCEPTIONS = [
     "src/commands/explain/",  # It refers to log signatures by their ids.
+    "src/diagnose/workloads/bitsandbytes.cpp",  # It takes its CUDA from PyTorch.
     "src/commands/port/rules/channels.cpp",  # "pytorch" is also the name of a conda channel.
     "src/commands/fix/apply/attribution.cpp",  # What an undo may remove must not grow by accident.
 ]

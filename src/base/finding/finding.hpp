@@ -43,6 +43,7 @@ struct Finding {
     Messages consequences;
     std::vector<Fix> fixes;
     Strings libraries;      ///< The names at fault, as they were requested.
+    Strings packages;       ///< The Python packages at fault.
     std::string extension;  ///< The package at fault, if the framework itself works.
 
     bool is_alarm() const { return severity != Severity::note; }

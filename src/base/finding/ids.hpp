@@ -44,6 +44,8 @@ inline constexpr auto finding_kinds = std::to_array<FindingKind>({
     {"python-mismatch", Area::build},
     {"package-conflict", Area::build},
     {"cpu-only-build", Area::build},
+    {"dependency-missing", Area::other},
+    {"dependency-mismatch", Area::other},
     {"arch-too-new", Area::gpu_code},
     {"arch-too-old", Area::gpu_code},
     {"arch-mismatch", Area::gpu_code},

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <climits>
 #include <memory>
+#include <utility>
 
 #include "base/os/descriptor.hpp"
 
@@ -57,7 +58,13 @@ std::error_code last_error() {
 Io<std::string> read_file(const std::string& path, std::size_t limit) {
     const auto file = open_regular(path);
     if (!file) return fail(file.error());
-    return read_all(file->fd.get(), limit);
+    if (file->stamp.size > limit) return fail(std::make_error_code(std::errc::file_too_large));
+    // One read is enough if it gives just the size that the file has.
+    std::string data(file->stamp.size + 1, '\0');
+    const ssize_t count = file->stamp.size > 0 ? ::pread(file->fd.get(), data.data(), data.size(), 0) : -1;
+    if (!std::cmp_equal(count, file->stamp.size)) return read_all(file->fd.get(), limit);
+    data.pop_back();
+    return data;
 }
 
 Io<std::string> read_start(const std::string& path, std::size_t size) {

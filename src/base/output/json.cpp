@@ -42,6 +42,7 @@ Json of_finding(const Finding& finding) {
             {"evidence", transform(finding.evidence, sentence)},
             {"consequences", transform(finding.consequences, sentence)},
             {"libraries", transform(finding.libraries, text)},
+            {"packages", transform(finding.packages, text)},
             {"fixes", transform(finding.fixes, of_fix)}};
 }
 

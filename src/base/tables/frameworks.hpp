@@ -22,6 +22,7 @@ struct FrameworkInfo {
     std::string native_package;  ///< Holds the native code, where that is a package of its own.
     Strings companion_packages;  ///< Released in step with it; see the table `companions`.
     Strings file_prefixes;       ///< Of its native files that do not contain its name.
+    Strings linked_as;           ///< How the names start of the libraries that its extensions link.
     Strings public_words;        ///< Words that redaction keeps, besides the names above.
     Strings needs;               ///< The stems of the CUDA libraries that it opens.
 
@@ -51,16 +52,17 @@ struct FrameworkInfo {
     int port_rank = 0;    ///< The same for `port`. Frameworks with a fixed CUDA must come first.
 
     // Quirks.
-    bool brings_libraries = false;       ///< Reinstalling it brings NVIDIA's wheels, which it finds.
-    bool relies_on_run_path = false;     ///< It finds only those wheels that its run path names.
-    bool needs_exact_wheels = false;     ///< It fails with the wheels that another framework pins.
-    std::string borrows_libraries_from;  ///< It has no run path to them, so people import this one first.
-    bool is_often_a_dependency = false;  ///< Other packages install its CPU build for their own use.
-    bool skips_weak_gpus = false;        ///< It ignores a GPU that is too old, where others fail on it.
-    bool fails_on_old_driver = false;    ///< Where others fall back on the CPU.
-    bool carries_ptx = false;            ///< So it can run on a GPU that is newer than its machine code.
-    bool patches_differ = false;         ///< Its builds and extras change with the version's third number.
-    bool has_loader_workers = false;     ///< Its data loaders pass batches through /dev/shm.
+    bool brings_libraries = false;         ///< Reinstalling it brings NVIDIA's wheels, which it finds.
+    bool relies_on_run_path = false;       ///< It finds only those wheels that its run path names.
+    bool needs_exact_wheels = false;       ///< It fails with the wheels that another framework pins.
+    std::string borrows_libraries_from;    ///< It has no run path to them, so people import this one first.
+    bool opens_unversioned_names = false;  ///< Such as libcudnn.so, which only whole toolkits have.
+    bool is_often_a_dependency = false;    ///< Other packages install its CPU build for their own use.
+    bool skips_weak_gpus = false;          ///< It ignores a GPU that is too old, where others fail on it.
+    bool fails_on_old_driver = false;      ///< Where others fall back on the CPU.
+    bool carries_ptx = false;              ///< So it can run on a GPU that is newer than its machine code.
+    bool patches_differ = false;           ///< Its builds and extras change with the version's third number.
+    bool has_loader_workers = false;       ///< Its data loaders pass batches through /dev/shm.
     bool uses_nccl = false;
     std::optional<Version> needs_avx_from;    ///< For its official wheels.
     std::optional<Version> needs_ptxas_from;  ///< For `advise`, where no wheel brings it.

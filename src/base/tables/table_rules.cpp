@@ -29,6 +29,13 @@ const std::vector<TableRules>& general_rules() {
         {"driver_installers", "drivers.toml", "version", "version", "version", "fabric_manager"},
         {"extensions", "frameworks/*", "name", "", "name modules comes_as",
          "repository force_build lowest cuda_function cuda_test minor_test"},
+        {"known_packages", "packages.toml", "name", "", "name",
+         "imports only_beside modules back_ends other_back_ends build_with conda_cuda_build needs_compiler "
+         "for_versions "
+         "uses_compiler"},
+        {"pairings", "packages.toml", "package needs", "", "package needs fails", "for_versions unless"},
+        {"package_modules", "packages.toml", "modules", "", "modules"},
+        {"cpu_packages", "packages.toml", "names", "", "names"},
         {"companions", "frameworks/*", "name version", "", "name version first", "last pythons patches"},
         {"ceilings", "frameworks/*", "framework requirement", "", "framework requirement first last"},
         {"roles", "porting.toml frameworks/*", "role manager names", "", "role manager names", "framework"},

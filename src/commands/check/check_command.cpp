@@ -54,6 +54,7 @@ Command check_command() {
     add_output(command, options);
     command.flag("--markdown", options.markdown).excludes = {"--json"};
     add_optional_checks(command, options);
+    add_package(command, options);
     add_target(command, options);
     add_other_machine(command, options);
 

@@ -57,6 +57,10 @@ Json libraries_json(const WorkloadResult& it, bool with_search) {
                      [&](const Library& library) { return library_json(library, with_search); });
 }
 
+Json architectures_json(const WorkloadResult& it) {
+    return it.architectures.empty() ? Json() : Json(transform(it.architectures, text));
+}
+
 Json frameworks_json(const Diagnosis& diagnosis, bool for_libs) {
     static constexpr std::array builds{"", "cpu", "cuda", "other"};
     Json all = Json::array();
@@ -65,18 +69,40 @@ Json frameworks_json(const Diagnosis& diagnosis, bool for_libs) {
         const Installation& installed = it.framework->installed;
         Json fields{{"name", it.framework->model->name}, {"version", text(installed.full_version)}};
         if (!for_libs) fields["verdict"] = name_of(it.findings.verdict());
-        fields.update(
-            {{"path", text(installed.directory)},
-             {"build", text(name_among(builds, installed.build))},
-             {"cuda", version(installed.cuda)},
-             {"cudnn", version(installed.cudnn)},
-             {"architectures", it.architectures.empty() ? Json() : Json(transform(it.architectures, text))},
-             {"environment", of_environment(it)},
-             {"libraries", libraries_json(it, for_libs)}});
+        fields.update({{"path", text(installed.directory)},
+                       {"build", text(name_among(builds, installed.build))},
+                       {"cuda", version(installed.cuda)},
+                       {"cudnn", version(installed.cudnn)},
+                       {"architectures", architectures_json(it)},
+                       {"environment", of_environment(it)},
+                       {"libraries", libraries_json(it, for_libs)}});
         if (!for_libs) fields["findings"] = transform(it.findings.all(), of_finding);
         all.push_back(std::move(fields));
     }
     return all;
+}
+
+Json packages_json(const Diagnosis& diagnosis) {
+    Json all = Json::array();
+    for (const WorkloadResult& it : diagnosis.cases) {
+        if (!it.package) continue;
+        all.push_back({{"name", text(it.package->name)},
+                       {"version", text(it.package->version)},
+                       {"verdict", name_of(it.verdict())},
+                       {"reason", it.why_unknown ? sentence(*it.why_unknown) : Json()},
+                       {"site", text(it.package->site)},
+                       {"cuda", version(it.cuda)},
+                       {"architectures", architectures_json(it)}});
+    }
+    return all;
+}
+
+Json program_json(const WorkloadResult& it) {
+    if (!it.is_program()) return nullptr;
+    return {{"path", text(it.launch.program)},
+            {"cuda", version(it.cuda)},
+            {"architectures", architectures_json(it)},
+            {"libraries", libraries_json(it, false)}};
 }
 
 }  // namespace
@@ -112,6 +138,8 @@ std::string check_json(const Diagnosis& diagnosis, const Messages& remarks) {
     return document({{"verdict", name_of(diagnosis.findings.verdict())},
                      {"findings", transform(diagnosis.findings.all(), of_finding)},
                      {"frameworks", frameworks_json(diagnosis, false)},
+                     {"packages", packages_json(diagnosis)},
+                     {"program", program_json(first)},
                      {"environment", of_environment(first)},
                      {"gpus", transform(first.hardware.gpus, of_gpu)},
                      {"driver", of_driver(first.hardware)},

@@ -1,5 +1,6 @@
 #include "commands/check/check_text.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "base/output/catalogue.hpp"
@@ -13,7 +14,12 @@ namespace {
 // With more workloads than this, each gets a line instead of a table.
 constexpr std::size_t most_tables = 2;
 
-Span verdict_of(const Findings& findings) {
+Span verdict_of(const WorkloadResult& it) {
+    const Findings& findings = it.findings;
+    if (findings.verdict() != Verdict::not_ready && it.inherited == Verdict::not_ready)
+        return {render("verdict.not_ready"), Tone::bad};
+    if (it.is_program() && findings.first_effect() == Effect::import_fails)
+        return {render("verdict.start_fails"), Tone::bad};
     if (findings.verdict() == Verdict::ready &&
         contains(findings.all(), Severity::warning, &Finding::severity)) {
         return {render("verdict.with_warning"), Tone::warning};
@@ -30,27 +36,59 @@ Span verdict_of(const Findings& findings) {
     }
 }
 
+/// An environment's other packages share one row, unless something is wrong with one or there is no
+/// framework.
+bool has_own_heading(const WorkloadResult& it, const Diagnosis& diagnosis) {
+    const bool is_first = &it == &diagnosis.cases.front() || (&it - 1)->launch.python != it.launch.python;
+    return !it.is_other_package() || is_first || it.findings.verdict() != Verdict::ready;
+}
+
+std::vector<const WorkloadResult*> with_tables(const Diagnosis& diagnosis) {
+    std::vector<const WorkloadResult*> results;
+    for (const WorkloadResult& it : diagnosis.cases) {
+        if (!it.is_other_package() || results.empty() || results.back()->launch.python != it.launch.python)
+            results.push_back(&it);
+    }
+    return results;
+}
+
 void write_tables(Page& page, const Diagnosis& diagnosis) {
     page.gap();
     const WorkloadResult* worst = find_if(
         diagnosis.cases, [](const WorkloadResult& it) { return it.findings.has_error_in(Area::driver); });
     write_machine_rows(page, worst != nullptr ? *worst : diagnosis.cases.front());
-    if (diagnosis.cases.size() > most_tables && !page.style().verbose) return;
-    for (const WorkloadResult& it : diagnosis.cases) {
-        if (diagnosis.cases.size() > 1) page.paragraph(0, {{render(heading_of(it)), Tone::faint}});
-        write_framework_rows(page, it);
+    const std::vector<const WorkloadResult*> tables = with_tables(diagnosis);
+    if (tables.size() > most_tables && !page.style().verbose) {
+        if (tables.front()->launch.python == tables.back()->launch.python)
+            write_package_rows(page, diagnosis, tables.front()->launch);
+        return;
+    }
+    for (std::size_t i = 0; i < tables.size(); ++i) {
+        if (tables.size() > 1) page.paragraph(0, {{render(heading_of(*tables[i])), Tone::faint}});
+        write_workload_rows(page, *tables[i]);
+        if (i + 1 == tables.size() || tables[i + 1]->launch.python != tables[i]->launch.python)
+            write_package_rows(page, diagnosis, tables[i]->launch);
     }
 }
 
 }  // namespace
 
 void write_verdicts(Page& page, const Diagnosis& diagnosis) {
+    std::vector<const WorkloadResult*> headed;
     for (const WorkloadResult& it : diagnosis.cases) {
-        page.paragraph(
-            0, {{render(heading_of(it)) + render("report.colon"), Tone::strong}, verdict_of(it.findings)}, 4);
-        const bool is_listing = diagnosis.cases.size() > most_tables;
-        if (is_listing && it.findings.verdict() != Verdict::ready)
-            write_finding_line(page, 2, it.findings.all().front());
+        if (has_own_heading(it, diagnosis)) headed.push_back(&it);
+    }
+    // The first line must not say "ready" while a package fails.
+    if (diagnosis.cases.front().launch.python == diagnosis.cases.back().launch.python)
+        std::ranges::stable_partition(headed, [](const WorkloadResult* it) {
+            return it->is_other_package() && it->findings.verdict() == Verdict::not_ready;
+        });
+    const bool is_listing = with_tables(diagnosis).size() > most_tables;
+    for (const WorkloadResult* it : headed) {
+        page.paragraph(0, {{render(heading_of(*it)) + render("report.colon"), Tone::strong}, verdict_of(*it)},
+                       4);
+        if (is_listing && it->findings.verdict() != Verdict::ready)
+            write_finding_line(page, 2, it->findings.all().front());
     }
 }
 
@@ -95,12 +133,14 @@ std::string check_text(const Diagnosis& diagnosis, const Messages& remarks, Styl
 }
 
 Message heading_of(const WorkloadResult& it) {
+    if (it.is_program()) return {"report.text", {{"text", abbreviated(it.launch.program, it.launch)}}};
     if (!it.environment) return "report.this_machine";
     const Message place("report.place", {{"prefix", abbreviated(it.environment->prefix, it.launch)},
                                          {"kind", name_of(it.environment->kind)},
                                          {"version", it.environment->version}});
-    return it.framework ? Message("report.heading", {{"framework", it.framework->title()}, {"place", place}})
-                        : place;
+    if (!it.framework && !it.package) return place;
+    return {"report.heading",
+            {{"framework", it.framework ? it.framework->title() : it.package->title()}, {"place", place}}};
 }
 
 const char* name_of(Environment::Kind kind) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "base/output/catalogue.hpp"
 #include "commands/check/check_json.hpp"
@@ -18,8 +19,14 @@ bool narrow(Diagnosis& diagnosis, const std::string& text) {
         return has_text(to_lower(name), wanted);
     };
     bool any = false;
+    std::set<std::string> listed;
     for (WorkloadResult& it : diagnosis.cases) {
-        std::erase_if(it.loads.libraries, [&](const Library& library) { return !matches(library.name); });
+        // Most of a package's libraries are its framework's.
+        std::erase_if(it.loads.libraries, [&](const Library& library) {
+            const bool is_new =
+                listed.insert(it.launch.python + " " + library.name + " " + library.path).second;
+            return !matches(library.name) || (!is_new && it.is_other_package());
+        });
         any |= !it.loads.libraries.empty();
     }
     diagnosis.findings.keep_if(
@@ -36,7 +43,8 @@ Result<Outcome> run_libs(const LibsOptions& options) {
 
     const std::string name = options.library.value_or("");
     const bool wants_profiler = has_text(to_lower(name), "cupti");
-    Diagnosis diagnosis = diagnose((*session)->machine(), {{.profiling = wants_profiler}});
+    Diagnosis diagnosis = diagnose((*session)->machine(),
+                                   {.extras = {.profiling = wants_profiler}, .package = options.package});
     if (!narrow(diagnosis, name)) return user_error({"libs.none", {{"name", name}}});
     const bool detailed = !name.empty() || options.verbose;
     return Outcome{options.json ? libs_json(diagnosis) : libs_text(diagnosis, detailed, style_for(options)),
@@ -50,6 +58,7 @@ Command libs_command() {
     LibsOptions& options = command.runs(run_libs);
     command.text("NAME", "TEXT", options.library);
     add_output(command, options);
+    add_package(command, options);
     add_target(command, options);
 
     return command;

@@ -28,6 +28,7 @@ Strings fingerprint_of(const Diagnosis& diagnosis) {
     };
     for (const WorkloadResult& it : diagnosis.cases) {
         if (it.environment) add_number(it.environment->kind);
+        add_number(it.verdict());
         for (const Library& library : it.loads.libraries) {
             add_number(library.status);
             fingerprint.push_back(library.identity.version.value_or(Version{}).text);
@@ -54,9 +55,10 @@ std::string warning_if_changed(const Diagnosis& original, const Diagnosis& redac
 
 CheckOptions redacted_options(CheckOptions check_options, Redactor& redactor) {
     for (std::size_t i = 1; i < check_options.arguments.size(); ++i) {
-        if (check_options.arguments[i - 1] == "--machine")
+        if (check_options.arguments[i - 1] == "--machine" || check_options.arguments[i - 1] == "--package")
             check_options.arguments[i] = redactor.redact(check_options.arguments[i]);
     }
+    if (check_options.package) check_options.package = redactor.redact(*check_options.package);
     if (check_options.other_machine) {
         for (Gpu& gpu : check_options.other_machine->gpus) gpu.uuid = redactor.redact(gpu.uuid);
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 
 #include "base/output/catalogue.hpp"
 #include "base/util/lists.hpp"
@@ -11,13 +12,14 @@
 namespace whygpu {
 namespace {
 
+constexpr std::size_t mark_width = 6;
+constexpr std::size_t title_width = 8;
+
 using Concern = std::function<bool(const Finding&)>;
 
 /// `looks_ok` is whether the text, read alone, suggests that nothing is wrong.
 void write_row(Page& page, const WorkloadResult& it, const Message& title, Message text, bool looks_ok,
                const Concern& concerns) {
-    constexpr std::size_t mark_width = 6;
-    constexpr std::size_t title_width = 8;
     const Finding* worst = find_if(
         it.findings.all(), [&](const Finding& f) { return f.severity != Severity::note && concerns(f); });
     Span mark = looks_ok ? Span{render("row.ok"), Tone::good} : Span{render("row.unknown"), Tone::warning};
@@ -66,23 +68,27 @@ Message driver_text(const WorkloadResult& it) {
         *hardware.driver > *hardware.module) {
         text = {"row.driver_forward", {{"driver", text}, {"module", *hardware.module}}};
     }
-    const auto cuda = it.framework ? it.framework->installed.cuda : std::nullopt;
+    const auto& cuda = it.cuda;
     if (cuda && *cuda > *hardware.cuda_level && hardware.may_run(*cuda))
         text = {"row.driver_minor", {{"driver", text}, {"cuda", *cuda}}};
     return text;
 }
 
-Message build_text(const WorkloadResult& it, const Installation& installed) {
-    if (installed.build == Installation::Build::unknown) return "row.build_unknown";
-    if (installed.build != Installation::Build::cuda) return "row.build_cpu";
-    const Message::Value cuda("cuda", installed.cuda ? installed.cuda->text : "?");
+Message cuda_build_text(const WorkloadResult& it) {
+    const Message::Value cuda("cuda", it.cuda ? it.cuda->text : "?");
     // Show all machine code, but only the newest PTX.
     Strings shown = it.architectures;
     std::erase_if(shown, [&](const std::string& name) {
         return name.starts_with("compute_") && name != it.architectures.back();
     });
+    if (!it.cuda && !it.framework) return {"report.text", {{"text", join(shown, " ")}}};
     return shown.empty() ? Message("row.build_cuda", {cuda})
                          : Message("row.build_code", {cuda, {"architectures", join(shown, " ")}});
+}
+
+Message build_text(const WorkloadResult& it, const Installation& installed) {
+    if (installed.build == Installation::Build::unknown) return "row.build_unknown";
+    return installed.build == Installation::Build::cuda ? cuda_build_text(it) : "row.build_cpu";
 }
 
 std::string directory_of(const Library& library, const WorkloadResult& it) {
@@ -156,23 +162,62 @@ void write_machine_rows(Page& page, const WorkloadResult& it) {
               in_area(Area::driver));
 }
 
-void write_framework_rows(Page& page, const WorkloadResult& it) {
-    if (!it.framework) return;
+void write_workload_rows(Page& page, const WorkloadResult& it) {
+    if (!it.framework) {
+        if (it.cuda || !it.architectures.empty())
+            write_row(page, it, "row.build", cuda_build_text(it), true, [](const Finding& one) {
+                return one.id.area() == Area::build || one.id.area() == Area::gpu_code;
+            });
+        write_library_rows(page, it);
+        return;
+    }
     const Installation& installed = it.framework->installed;
     write_row(page, it, "row.build", build_text(it, installed),
               installed.build != Installation::Build::unknown, [](const Finding& finding) {
                   const bool needs_other_library = !std::ranges::all_of(finding.libraries, library_kind);
                   const bool is_of_build =
                       finding.id.area() == Area::build || finding.id.area() == Area::gpu_code;
-                  return finding.extension.empty() &&
+                  return finding.packages.empty() &&
                          ((is_of_build && finding.libraries.empty()) || needs_other_library);
               });
     write_library_rows(page, it);
-    for (const Extension& extension : it.loads.extensions) {
-        const auto concerns = [&](const Finding& finding) { return finding.extension == extension.title(); };
-        if (std::ranges::any_of(it.findings.all(), concerns))
-            write_row(page, it, "row.extension", {"report.text", {{"text", extension.title()}}}, true,
-                      concerns);
+}
+
+void write_package_rows(Page& page, const Diagnosis& diagnosis, const ProcessSpec& launch) {
+    std::map<Verdict, Strings> unremarked;
+    Strings at_fault;
+    for (const WorkloadResult& it : diagnosis.cases) {
+        if (it.launch.python != launch.python) continue;
+        for (const Finding& finding : it.findings.all()) {
+            if (!finding.is_alarm() || finding.packages.empty() ||
+                contains(at_fault, finding.packages.front()))
+                continue;
+            at_fault.push_back(finding.packages.front());
+            const WorkloadResult* own = find_if(diagnosis.cases, [&](const WorkloadResult& one) {
+                return one.package && one.launch.python == launch.python &&
+                       one.package->name == at_fault.back();
+            });
+            write_row(page, it, "row.package",
+                      {"report.text", {{"text", own != nullptr ? own->package->title() : at_fault.back()}}},
+                      true, [&](const Finding& one) { return &one == &finding; });
+        }
+    }
+    for (const WorkloadResult& it : diagnosis.cases) {
+        if (it.is_other_package() && it.launch.python == launch.python &&
+            !contains(at_fault, it.package->name))
+            unremarked[it.verdict()].push_back(it.package->title());
+    }
+    for (const auto& [verdict, titles] : unremarked) {
+        const char* key = verdict == Verdict::ready     ? "report.text"
+                          : verdict == Verdict::unknown ? "row.not_judged"
+                                                        : "row.held_up";
+        write_row(page, diagnosis.cases.front(), "row.package", {key, {{"text", titles}}},
+                  verdict == Verdict::ready, [](const Finding&) { return false; });
+    }
+    for (const WorkloadResult& it : diagnosis.cases) {
+        if (it.why_unknown && it.launch.python == launch.python && page.style().verbose)
+            page.paragraph(2 + mark_width,
+                           {{it.name() + render("report.colon") + render(*it.why_unknown), Tone::faint}});
     }
 }
 

@@ -39,6 +39,8 @@ Result<CheckOptions> check_options_for(const CommonOptions& options) {
     CheckOptions check_options{{options.profiling, options.compiling}};
     if (options.profiling) check_options.arguments.emplace_back("--profiling");
     if (options.compiling) check_options.arguments.emplace_back("--compile");
+    check_options.package = options.package;
+    if (options.package) append(check_options.arguments, {"--package", *options.package});
     if (options.gpu) append(check_options.arguments, {"--gpu", *options.gpu});
     if (options.driver) append(check_options.arguments, {"--driver", *options.driver});
     if (options.machine) append(check_options.arguments, {"--machine", *options.machine});

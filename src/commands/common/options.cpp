@@ -3,6 +3,7 @@
 #include <span>
 
 #include "base/os/edit.hpp"
+#include "python/packages/requirement.hpp"
 
 namespace whygpu::cli {
 
@@ -16,6 +17,7 @@ void add_target(Command& command, CommonOptions& options) {
     const std::size_t first = command.options.size();
     command.text("--python", "PATH", target.python);
     command.text("--env", "NAME|PREFIX", target.environment);
+    command.text("--program", "PATH", target.program);
     command.flag("--all-envs", target.all_environments);
     const auto parse_pid = [](std::string_view text) { return parse_number(text); };
     command.parsed("--pid", "PID", "usage.pid", parse_pid, target.pid).excludes = {"--root"};
@@ -23,7 +25,7 @@ void add_target(Command& command, CommonOptions& options) {
     for (Option& option : std::span(command.options).subspan(first)) {
         option.group = "usage.target";
         option.excludes.insert(option.excludes.end(),
-                               {"--python", "--env", "--all-envs", "--pid", "--snapshot"});
+                               {"--python", "--env", "--program", "--all-envs", "--pid", "--snapshot"});
     }
     add_root(command, options);
     add_driver_timeout(command, options, "--timeout");
@@ -45,6 +47,13 @@ void add_driver_timeout(Command& command, CommonOptions& options, const char* na
 void add_optional_checks(Command& command, CommonOptions& options) {
     command.flag("--profiling", options.profiling);
     command.flag("--compile", options.compiling);
+}
+
+void add_package(Command& command, CommonOptions& options) {
+    const auto parse = [](const std::string& name) {
+        return !name.empty() && leading_package_name(name) == name ? std::optional(name) : std::nullopt;
+    };
+    command.parsed("--package", "NAME", "usage.package", parse, options.package).excludes = {"--program"};
 }
 
 void add_other_machine(Command& command, CommonOptions& options) {

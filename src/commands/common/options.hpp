@@ -19,6 +19,7 @@ struct CommonOptions {
     ProbeOptions probe;
     bool profiling = false;
     bool compiling = false;
+    std::optional<std::string> package;
     std::optional<std::string> gpu;
     std::optional<std::string> driver;
     std::optional<std::string> machine;
@@ -32,6 +33,7 @@ void add_root(Command& command, CommonOptions& options);
 void add_driver_timeout(Command& command, CommonOptions& options, const char* names);
 /// --profiling and --compile.
 void add_optional_checks(Command& command, CommonOptions& options);
+void add_package(Command& command, CommonOptions& options);
 /// --gpu, --driver and --machine.
 void add_other_machine(Command& command, CommonOptions& options);
 

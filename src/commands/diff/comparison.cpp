@@ -11,20 +11,17 @@ namespace {
 
 using Aspect = Difference::Aspect;
 
-std::string framework_of(const WorkloadResult& it) {
-    return it.framework ? it.framework->model->name : "";
-}
-
 const WorkloadResult* result_for(const Diagnosis& diagnosis, const std::string& framework) {
-    return find_if(diagnosis.cases, [&](const WorkloadResult& it) { return framework_of(it) == framework; });
+    return find_if(diagnosis.cases, [&](const WorkloadResult& it) { return it.name() == framework; });
 }
 
 /// The result for this framework. If the side lacks it, a result with only the machine and Python.
 WorkloadResult counterpart(const Diagnosis& diagnosis, const std::string& framework) {
     if (const WorkloadResult* same = result_for(diagnosis, framework)) return *same;
     WorkloadResult bare = diagnosis.cases.front();
-    if (!bare.framework) return bare;
+    if (bare.name().empty()) return bare;
     bare.framework.reset();
+    bare.package.reset();
     bare.loads.libraries.clear();
     bare.findings.keep_if(
         [](const Finding& it) { return it.id.area() == Area::gpu || it.id.area() == Area::driver; });
@@ -60,7 +57,7 @@ public:
 private:
     bool arises_on(Side& side, const DescribedMachine& hardware) const {
         const Diagnosis swapped = diagnose(side.machine, {.other_machine = hardware});
-        const WorkloadResult* same = result_for(swapped, framework_of(failed_));
+        const WorkloadResult* same = result_for(swapped, failed_.name());
         return same == nullptr || contains(same->findings.all(), finding_.id, &Finding::id);
     }
 
@@ -208,7 +205,7 @@ void merge_differences(std::vector<Difference>& all, std::vector<Difference> mor
 Comparison compare(Side& first, Side& second) {
     Strings frameworks;
     for (const Side* side : {&first, &second}) {
-        for (const WorkloadResult& it : side->diagnosis.cases) add_once(frameworks, framework_of(it));
+        for (const WorkloadResult& it : side->diagnosis.cases) add_once(frameworks, it.name());
     }
     if (frameworks.size() > 1) std::erase(frameworks, "");
 

@@ -146,7 +146,7 @@ Result<Outcome> fix(Session& session, const FixOptions& options) {
     std::vector<RepairPlan> plans =
         transform(session.snapshot().launches, [&](const ProcessSpec& it) { return fixer.fix(it); });
     const auto is_of_interest = [](const RepairPlan& it) {
-        return it.target().framework || it.has_changed || it.follows_unfinished_run;
+        return !it.target().name().empty() || it.has_changed || it.follows_unfinished_run;
     };
     if (std::ranges::any_of(plans, is_of_interest)) std::erase_if(plans, std::not_fn(is_of_interest));
     Findings findings;
@@ -178,6 +178,7 @@ Command fix_command() {
     command.flag("--keep-packages", options.keep_packages).needs = "--undo";
     add_output(command, options);
     add_optional_checks(command, options);
+    add_package(command, options);
     add_target(command, options);
     add_other_machine(command, options);
 

@@ -89,7 +89,7 @@ FleetTarget environment_to_check(const FleetOptions& options) {
     auto session = open_target(options.target, probe);
     if (!session) return target;
     const WorkloadResult here = diagnose((*session)->machine(), {}).cases.front();
-    if (!here.framework || !here.environment) return target;
+    if (!here.package || !here.environment) return target;
     const bool is_systems = here.environment->kind == Environment::Kind::system;
     if (target.arguments.empty() && is_systems) return target;
     // An environment's name works on other hosts as it is. A path must be made absolute, with ~ for the home

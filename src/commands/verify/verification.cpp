@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/util/lists.hpp"
+#include "commands/verify/failed_import.hpp"
 #include "diagnose/checks/wording.hpp"
 #include "diagnose/fixes/shell_commands.hpp"
 #include "system/snapshot/driver_codes.hpp"
@@ -87,16 +88,35 @@ Message describe(const TestRun& test, const Hardware& hardware) {
     return {"proof.convolution", {gpu}};
 }
 
+bool Verification::is_optional() const {
+    return predicted->is_other_package() && !predicted->package->is_wanted &&
+           predicted->verdict() != Verdict::not_ready;
+}
+
 Verdict Verification::verdict() const {
+    if (is_optional() && first_failure(kernels) == nullptr && first_failure(framework) != nullptr)
+        return Verdict::unknown;
     if (first_failure(kernels) != nullptr || first_failure(framework) != nullptr) return Verdict::not_ready;
     const auto has_passed = [](const TestRun& it) {
         return it.task == Task::convolution && it.status == Status::passed;
     };
     if (std::ranges::any_of(framework, has_passed)) return Verdict::ready;
+    // An import does not show that a package's kernels run, so it only confirms what `check` found.
+    if (predicted->is_other_package()) {
+        const bool has_run = !kernels.empty() && contains(framework, Status::passed, &TestRun::status);
+        return has_run ? predicted->verdict() : std::max(predicted->verdict(), Verdict::unknown);
+    }
     return predicted->findings.verdict() == Verdict::not_ready ? Verdict::not_ready : Verdict::unknown;
 }
 
 Messages Verification::differences() const {
+    if (predicted->is_other_package()) {
+        const bool was_to_fail = contains(predicted->findings.all(), Effect::import_fails, &Finding::effect);
+        if (contains(framework, Status::passed, &TestRun::status) && was_to_fail) return {"proof.imports"};
+        if (first_failure(framework) != nullptr && predicted->verdict() == Verdict::ready)
+            return {"proof.does_not_import"};
+        return {};
+    }
     const std::vector<Finding>& expected = predicted->findings.all();
     const TestRun* failure =
         first_failure(kernels) != nullptr ? first_failure(kernels) : first_failure(framework);
@@ -129,7 +149,8 @@ Messages Verification::differences() const {
 
 Findings Verification::findings(FileView& files) const {
     Findings all = predicted->findings;
-    const bool was_predicted = predicts_failure(all);
+    const bool was_predicted = predicts_failure(all) ||
+                               (predicted->is_other_package() && predicted->inherited == Verdict::not_ready);
     // Passing tests override predicted errors and unknowns.
     if (verdict() == Verdict::ready)
         all.keep_if(
@@ -139,13 +160,16 @@ Findings Verification::findings(FileView& files) const {
     const EnvContext context = predicted->context(files);
     const bool blames_machine = all.has_error_in(Area::gpu) || all.has_error_in(Area::driver);
     for (const TestRun& test : kernels) {
-        if (test.is_failure() && !blames_machine)
+        if (test.is_failure() && !blames_machine && !shares_kernels)
             finding_for(test, context, all).because(outcome_of(test, predicted->hardware));
     }
     for (const TestRun& test : framework) {
-        if (test.is_failure() && !was_predicted && first_failure(kernels) == nullptr)
+        if (test.is_failure() && !was_predicted && predicted->is_other_package()) {
+            report_failed_import(test, *predicted->package, !is_optional(), context, all);
+        } else if (test.is_failure() && !was_predicted && first_failure(kernels) == nullptr) {
             finding_for(test, context, all).because(outcome_of(test, predicted->hardware));
-        if (test.status != Status::skipped) continue;
+        }
+        if (test.status != Status::skipped || shares_kernels) continue;
         if (test.task == Task::import) {
             all.undetermined({"proof.not_run", {{"reason", test.detail}}})
                 .fix("proof.run_there", {"whygpu verify"});

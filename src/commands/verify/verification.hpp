@@ -11,8 +11,11 @@ namespace whygpu {
 struct Verification {
     const WorkloadResult* predicted;
     std::vector<TestRun> kernels;
-    std::vector<TestRun> framework;
+    std::vector<TestRun> framework;  ///< For any other package, just its import.
+    bool shares_kernels = false;     ///< An earlier workload reports those.
 
+    /// Whether it is a package that only came with another, and that `check` found nothing against.
+    bool is_optional() const;
     Verdict verdict() const;
     /// Where the result is not what `check` said it would be.
     Messages differences() const;

@@ -1,6 +1,7 @@
 #include "base/output/catalogue.hpp"
 #include "base/tables/embedded.hpp"
 #include "base/util/lists.hpp"
+#include "commands/common/check_options.hpp"
 #include "commands/common/common.hpp"
 #include "commands/verify/verify_report.hpp"
 #include "diagnose/fix_simulator.hpp"
@@ -22,14 +23,17 @@ std::vector<TestRun> try_kernels(const LiveDriver::Settings& machine, const Hard
     return tests;
 }
 
-std::vector<TestRun> try_framework(const LiveDriver::Settings& machine, const WorkloadResult& it,
-                                   std::chrono::seconds limit) {
-    if (!it.framework || !it.environment) return {};
+std::vector<TestRun> try_workload(const LiveDriver::Settings& machine, const WorkloadResult& it,
+                                  std::chrono::seconds limit) {
+    if (!it.package || !it.environment || it.package->imports.empty()) return {};
     if (machine.root.empty())
-        tell({"proof.trying", {{"framework", it.framework->title()}, {"seconds", limit.count()}}});
-    const auto ran = run_python(machine, it.launch, *it.environment,
-                                {"-c", std::string(embedded_file("verify.py")), it.framework->model->name},
-                                os::deadline_in(limit));
+        tell({"proof.trying",
+              {{"framework", it.framework ? it.framework->title() : it.package->title()},
+               {"seconds", limit.count()}}});
+    Strings arguments{"-c", std::string(embedded_file("verify.py"))};
+    if (!it.framework) arguments.emplace_back("import");
+    append(arguments, it.package->imports);
+    const auto ran = run_python(machine, it.launch, *it.environment, arguments, os::deadline_in(limit));
     if (!ran) return {{TestRun::Task::import, {}, TestRun::Status::skipped, ran.error()}};
     const bool timed_out = ran->end == os::SubprocessResult::End::timed_out;
     return framework_tests(ran->output, timed_out ? TestRun::Status::timed_out : TestRun::Status::crashed,
@@ -43,9 +47,12 @@ Result<Outcome> run_verify(const VerifyOptions& options) {
     const auto& live = (*session)->live();
     if (!live) return user_error("verify_error.snapshot");
 
+    const auto check_options = check_options_for(options);
+    if (!check_options) return failure(check_options.error());
+
     Machine& machine = (*session)->machine();
-    Diagnosis prediction = diagnose(machine, {});
-    simulate_fixes(machine, {}, prediction);
+    Diagnosis prediction = diagnose(machine, *check_options);
+    simulate_fixes(machine, *check_options, prediction);
     const std::chrono::seconds limit(options.deadline_seconds);
     std::vector<Verification> verifications;
     Findings findings;
@@ -55,7 +62,8 @@ Result<Outcome> run_verify(const VerifyOptions& options) {
         });
         Verification verification{
             &it, same_driver != nullptr ? same_driver->kernels : try_kernels(*live, it.hardware, limit),
-            try_framework(*live, it, limit)};
+            try_workload(*live, it, limit)};
+        verification.shares_kernels = same_driver != nullptr && it.is_other_package();
         findings.merge(verification.findings(machine.files()));
         verifications.push_back(std::move(verification));
     }
@@ -71,6 +79,7 @@ Command verify_command() {
     VerifyOptions& options = command.runs(run_verify);
     command.number("--deadline", "SECONDS", seconds_in_a_day, options.deadline_seconds);
     add_output(command, options);
+    add_package(command, options);
     add_target(command, options);
 
     return command;

@@ -23,10 +23,11 @@ Json of_verification(const Verification& verification) {
     std::vector<TestRun> tests = verification.kernels;
     append(tests, verification.framework);
     return {{"framework", it.framework ? Json(it.framework->model->name) : Json()},
-            {"version", text(it.framework ? it.framework->installed.full_version : "")},
+            {"package", text(it.package ? it.package->name : "")},
+            {"version", text(it.package ? it.package->version : "")},
             {"environment", of_environment(it)},
             {"verdict", name_of(verification.verdict())},
-            {"predicted", name_of(it.findings.verdict())},
+            {"predicted", name_of(it.verdict())},
             {"differences", transform(verification.differences(), sentence)},
             {"gpus", transform(it.hardware.visible(), of_gpu)},
             {"trials", transform(tests, of_test)}};
@@ -35,7 +36,12 @@ Json of_verification(const Verification& verification) {
 }  // namespace
 
 std::string verify_json(const std::vector<Verification>& verifications, const Findings& findings) {
-    return document({{"verdict", name_of(std::ranges::max(transform(verifications, &Verification::verdict)))},
+    const auto counts = [](const Verification& it) {
+        return !it.is_optional() || it.verdict() == Verdict::not_ready;
+    };
+    Verdict verdict = Verdict::ready;
+    for (const Verification& it : filter(verifications, counts)) verdict = std::max(verdict, it.verdict());
+    return document({{"verdict", name_of(verdict)},
                      {"findings", transform(findings.all(), of_finding)},
                      {"results", transform(verifications, of_verification)}});
 }

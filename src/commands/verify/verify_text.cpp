@@ -10,7 +10,9 @@ using Status = TestRun::Status;
 
 Span verdict_of(const Verification& verification) {
     switch (verification.verdict()) {
-        case Verdict::ready: return {render("proof.works"), Tone::good};
+        case Verdict::ready:
+            return {render(verification.predicted->framework ? "proof.works" : "import_failed.imports"),
+                    Tone::good};
         case Verdict::not_ready: return {render("proof.does_not_work"), Tone::bad};
         case Verdict::unknown: break;
     }
@@ -41,14 +43,16 @@ std::string verify_text(const std::vector<Verification>& verifications, const Fi
         page.paragraph(
             0, {{render(heading_of(it)) + render("report.colon"), Tone::strong}, verdict_of(verification)},
             4);
-        if (verification.kernels.empty()) page.paragraph(2, {{render("proof.no_kernel")}});
-        for (const TestRun& test : verification.kernels) write_test(page, test, it.hardware);
+        if (!verification.shares_kernels) {
+            if (verification.kernels.empty()) page.paragraph(2, {{render("proof.no_kernel")}});
+            for (const TestRun& test : verification.kernels) write_test(page, test, it.hardware);
+        }
         for (const TestRun& test : verification.framework) write_test(page, test, it.hardware);
 
         const Messages differences = verification.differences();
         for (const Message& difference : differences)
             page.paragraph(2, {{render("proof.differs"), Tone::warning}, {render(difference)}});
-        if (differences.empty() && verification.verdict() == it.findings.verdict() &&
+        if (differences.empty() && verification.verdict() == it.verdict() && !verification.shares_kernels &&
             verification.verdict() != Verdict::unknown)
             page.paragraph(2, {{render("proof.as_predicted"), Tone::faint}});
     }

@@ -48,6 +48,13 @@ void check_framework(const FrameworkContext& context, OptionalChecks extras, Fin
     }
 }
 
+/// For a workload that has no model.
+void check_native_files(const WorkloadContext& context, Findings& findings) {
+    run_each(context, findings, {library_identity, library_loading, cxx_runtime, library_presence});
+    if (!context.loads.kernels.empty()) run_each(context, findings, {architecture});
+    run_each(context, findings, {driver_age});
+}
+
 /// What concerns the whole environment is reported once, with its first framework.
 void check_environment(const FrameworkContext& context, const AllFrameworks& all, Findings& findings) {
     for (const LoadedFramework& other : all.loaded)
@@ -56,15 +63,6 @@ void check_environment(const FrameworkContext& context, const AllFrameworks& all
     for (const Framework& other : all.cpu_only_dependencies)
         run_guarded(context, findings, [&] { cpu_only_dependency(context, other, findings); });
     run_guarded(context, findings, [&] { leftover_files(context, false, findings); });
-}
-
-/// Gives every finding a next step, and puts the root cause first.
-Findings finish(const CheckContext& context, Findings findings) {
-    findings.ensure_fix(
-        {"fix.ask", {command::whygpu(context, {"snapshot", "--redact", "-o", "whygpu.json"})}});
-    Findings sorted;
-    sorted.merge(findings);
-    return sorted;
 }
 
 Findings conclude(const CheckContext& context, Findings findings) {
@@ -83,6 +81,14 @@ Findings run_on_partial_reading(const CheckContext& context, OptionalChecks extr
 }
 
 }  // namespace
+
+Findings finish(const CheckContext& context, Findings findings) {
+    findings.ensure_fix(
+        {"fix.ask", {command::whygpu(context, {"snapshot", "--redact", "-o", "whygpu.json"})}});
+    Findings sorted;
+    sorted.merge(findings);
+    return sorted;
+}
 
 void run_guarded(const CheckContext& context, Findings& findings, const std::function<void()>& check) {
     const FailedReads failed(context.files);
@@ -126,6 +132,32 @@ Findings run(const FrameworkContext& context, const AllFrameworks& all, Optional
     if (findings.find("python-mismatch") == nullptr) check_framework(context, extras, findings);
     run_each(context, findings, {shadowing});
     check_environment(context, all, findings);
+    return conclude(context, std::move(findings));
+}
+
+Findings run_on_machine(const CheckContext& context, OptionalChecks extras) {
+    if (!context.launch.failed_reads.empty()) return run_on_partial_reading(context, extras);
+    Findings findings;
+    check_machine(context, extras, findings);
+    return conclude(context, std::move(findings));
+}
+
+Findings run(const PackageContext& context) {
+    Findings findings;
+    run_each(context, findings, {package_build, torch_abi});
+    if (findings.all().empty()) check_native_files(context, findings);
+    if (findings.verdict() != Verdict::not_ready) report_unknown_libraries(context, findings);
+    run_each(context, findings, {package_compilers});
+    run_each<CheckContext>(context, findings, {later_symptoms});
+    return finish(context, std::move(findings));
+}
+
+Findings run(const WorkloadContext& context, const ProgramLoad& program, OptionalChecks extras) {
+    if (!context.launch.failed_reads.empty()) return run_on_partial_reading(context, extras);
+    Findings findings;
+    check_machine(context, extras, findings);
+    run_guarded(context, findings, [&] { program_build(context, program, findings); });
+    check_native_files(context, findings);
     return conclude(context, std::move(findings));
 }
 

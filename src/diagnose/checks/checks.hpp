@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "base/finding/finding.hpp"
-#include "diagnose/context/context.hpp"
+#include "diagnose/context/package_context.hpp"
+#include "diagnose/workloads/program_loader.hpp"
 
 /// Each check is in a file of the same name. A check sees the findings of earlier checks, so that it can skip
 /// what is already explained, or add a consequence to it.
@@ -32,6 +33,14 @@ struct AllFrameworks {
 Findings run(const CheckContext& context, const std::optional<Message>& python_unknown,
              OptionalChecks extras);
 Findings run(const FrameworkContext& context, const AllFrameworks& all, OptionalChecks extras);
+/// Only the checks of the machine, for the workloads that follow.
+Findings run_on_machine(const CheckContext& context, OptionalChecks extras);
+/// Leaves the machine to another workload of the same environment.
+Findings run(const PackageContext& context);
+Findings run(const WorkloadContext& context, const ProgramLoad& program, OptionalChecks extras);
+
+/// Gives every finding a next step, and puts the root cause first.
+Findings finish(const CheckContext& context, Findings findings);
 
 /// Every check runs through this. An exception becomes an `undetermined` finding, so the other checks still
 /// run. If a read that the check relied on failed, that failure is reported in place of its findings.
@@ -81,6 +90,14 @@ void shadowing(const FrameworkContext& context, Findings& findings);
 void jax_setup(const FrameworkContext& context, Findings& findings);
 void jax_compiler(const FrameworkContext& context, Findings& findings);
 void torch_extensions(const FrameworkContext& context, Findings& findings);
+
+// Checks of any other Python package.
+void package_build(const PackageContext& context, Findings& findings);
+void torch_abi(const PackageContext& context, Findings& findings);
+void package_compilers(const PackageContext& context, Findings& findings);
+
+// Checks of a program.
+void program_build(const WorkloadContext& context, const ProgramLoad& program, Findings& findings);
 
 // Optional checks.
 void profiling_permission(const CheckContext& context, Findings& findings);

@@ -1,9 +1,6 @@
-#include <algorithm>
-
 #include "base/util/path.hpp"
 #include "diagnose/checks/checks.hpp"
 #include "diagnose/checks/compiling.hpp"
-#include "diagnose/fixes/cuda_runtime.hpp"
 #include "diagnose/fixes/other_build.hpp"
 #include "diagnose/fixes/package_managers.hpp"
 #include "diagnose/fixes/shell_commands.hpp"
@@ -11,62 +8,6 @@
 
 namespace whygpu::checks {
 namespace {
-
-struct CudaHome {
-    std::string directory;
-    std::string source;  ///< The variable that names it, or PATH. Empty for the default.
-};
-
-/// The order in which PyTorch's cpp_extension looks.
-CudaHome find_cuda_home(const CheckContext& context) {
-    for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) {
-        const std::string value = context.launch.variable_or_empty(name);
-        if (!value.empty()) return {path::join(context.launch.directory, value), name};
-    }
-    const std::string nvcc = find_program(context.files, context.launch, "nvcc");
-    if (!nvcc.empty()) return {path::parent(path::parent(nvcc)), "PATH"};
-    return {"/usr/local/cuda", ""};
-}
-
-/// Some conda packages hold the nvcc driver alone.
-Strings missing_parts(FileView& files, const std::string& home) {
-    const auto has_any = [&](std::initializer_list<const char*> patterns) {
-        return std::ranges::any_of(patterns,
-                                   [&](const char* pattern) { return !files.expand(home, pattern).empty(); });
-    };
-    Strings missing;
-    if (!has_any({"nvvm/bin/cicc", "bin/cicc", "lib/nvidia-cuda-toolkit/bin/cicc"}))
-        missing.emplace_back("cicc");
-    if (!has_any({"include/cuda_runtime.h", "targets/*/include/cuda_runtime.h"}))
-        missing.emplace_back("cuda_runtime.h");
-    return missing;
-}
-
-void offer_toolkit(const FrameworkContext& context, const std::string& current, Finding& finding) {
-    const Version cuda = context.installed().cuda.value_or(Version{});
-    const auto use = [](const std::string& root) {
-        return Steps{command::set_variable("CUDA_HOME", root),
-                     command::prepend_to_path("PATH", {root + "/bin"})};
-    };
-    if (const auto root = toolkit_with(context, "bin/nvcc");
-        root && *root != context.files.real(current) && missing_parts(context.files, *root).empty()) {
-        finding.fix({"compiler.use_toolkit", {{"root", *root}}}, use(*root));
-        return;
-    }
-    const bool from_conda = cuda.major >= 12 && command::conda_program(context);
-    const std::string prefix =
-        (from_conda ? command::new_in_home : command::in_home)(context, "cuda-" + cuda.text);
-    Steps commands = use(prefix);
-    if (from_conda) {
-        commands.insert(commands.begin(),
-                        command::conda(context, "create", prefix, {"cuda-toolkit=" + cuda.text}));
-        finding.fix({"compiler.install", {{"cuda", cuda}}}, commands);
-    } else {
-        const Fix unpack = plan::unpack_runtime(context, {cuda});
-        commands.insert(commands.begin(), unpack.steps.front());
-        finding.fix(unpack.summary, commands);
-    }
-}
 
 void check_host_compiler(const FrameworkContext& context, const std::string& home, const Version& cuda,
                          bool fatal, Findings& findings) {
@@ -119,12 +60,7 @@ void cuda_compiler(const FrameworkContext& context, Findings& findings) {
         Finding& finding =
             fatal ? findings.error("compiler-missing", Effect::compiling_fails, "compiler-missing.nvcc")
                   : findings.note("harmless-notice", "compiler-missing.nvcc_optional");
-        finding.because(home.source.empty()
-                            ? Message("compiler-missing.no_home")
-                            : Message("compiler-missing.bad_home",
-                                      {{"variable", home.source}, {"folder", home.directory}}));
-        finding.because("compiler-missing.runtime_only");
-        offer_toolkit(context, home.directory, finding);
+        explain_missing_nvcc(context, home, finding);
         return;
     }
 

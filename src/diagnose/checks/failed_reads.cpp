@@ -41,6 +41,14 @@ void report_failed_reads(const CheckContext& context, const Strings& reasons, Fi
     finding.fix("failed_read.again", {command::whygpu(context, {"check"})});
 }
 
+void report_unknown_libraries(const CheckContext& context, Findings& findings) {
+    for (const Problem& problem : context.loads.problems) {
+        if (problem.failure.kind != LoadFailure::Kind::unknown) continue;
+        findings.undetermined({"undetermined.library",
+                               {{"library", problem.failure.name}, {"reason", problem.failure.reason}}});
+    }
+}
+
 bool has_failed_read(const Findings& findings) {
     return contains(findings.all(), failed_read_key, [](const Finding& it) { return it.summary.key; });
 }

@@ -12,4 +12,7 @@ Strings relevant_failed_reads(const CheckContext& context, const Strings& failed
 void report_failed_reads(const CheckContext& context, const Strings& reasons, Findings& findings);
 bool has_failed_read(const Findings& findings);
 
+/// Reports each library for which the search could not be followed to its end.
+void report_unknown_libraries(const CheckContext& context, Findings& findings);
+
 }  // namespace whygpu::checks

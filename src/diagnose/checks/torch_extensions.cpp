@@ -1,30 +1,16 @@
 #include "diagnose/fixes/torch_extensions.hpp"
 
-#include <algorithm>
-
 #include "base/util/lists.hpp"
 #include "base/util/path.hpp"
 #include "diagnose/checks/blame.hpp"
 #include "diagnose/checks/checks.hpp"
+#include "diagnose/checks/torch_abi.hpp"
 #include "diagnose/checks/wording.hpp"
-#include "gpu/device/gpu_code.hpp"
 
 namespace whygpu::checks {
 namespace {
 
 using Kind = LoadFailure::Kind;
-
-/// C++ names in PyTorch's namespaces, and its C interfaces.
-bool is_pytorchs(const UndefinedSymbol& symbol) {
-    return std::ranges::any_of(Strings{"3c10", "2at", "5torch", "6caffe2", "torch_", "THP"},
-                               [&](const std::string& mark) { return has_text(symbol.name, mark); });
-}
-
-bool is_abi_failure(const LoadFailure& failure) {
-    if (failure.kind == Kind::symbol_missing) return std::ranges::any_of(failure.symbols, is_pytorchs);
-    return failure.kind == Kind::missing &&
-           (failure.name.starts_with("libtorch") || failure.name.starts_with("libc10"));
-}
 
 class ExtensionChecker {
 public:
@@ -34,10 +20,8 @@ public:
     /// Reports at most one finding for each package: the first cause hides the others, and its fix covers
     /// them too.
     void examine() {
-        if (report_damage() || report_other_cuda() || report_other_pytorch() || report_old_runtime() ||
-            report_without_cuda())
-            return;
-        report_unserved_gpu();
+        if (report_damage() || report_other_cuda() || report_other_pytorch() || report_old_runtime()) return;
+        report_without_cuda();
     }
 
 private:
@@ -87,18 +71,11 @@ private:
     }
 
     bool report_other_pytorch() {
-        const LoadFailure* failure = find_if(extension_.failures, is_abi_failure);
+        const LoadFailure* failure = find_if(extension_.failures, is_torch_abi_failure);
         if (failure == nullptr) return false;
         Finding& finding = findings_.error("extension-abi-mismatch", Effect::none,
                                            {"extension-abi-mismatch.summary", {extension(), framework()}});
-        if (failure->kind == Kind::symbol_missing) {
-            const std::string& symbol = find_if(failure->symbols, is_pytorchs)->name;
-            finding.because(
-                {"extension-abi-mismatch.symbol", {{"path", extension_.file}, {"symbol", symbol}}});
-        } else {
-            finding.because(
-                {"library-missing.needed_by", {{"name", failure->name}, {"asker", extension_.file}}});
-        }
+        finding.because(torch_abi_evidence(*failure, extension_.file));
         finding.so(extension_.kind->name == "torchvision" ? "extension-abi-mismatch.nms"
                                                           : "extension-abi-mismatch.symptom");
         conclude(finding, plan::matching_extension(context_, extension_));
@@ -130,25 +107,6 @@ private:
         return true;
     }
 
-    /// Typically it was compiled on a node with another GPU. The package may well fall back on other code.
-    void report_unserved_gpu() {
-        const Strings& code = files_.gpu_code(extension_.file, CodeScan::everything).or_empty();
-        const std::vector<Gpu> gpus = context_.hardware.to_serve();
-        const Gpu* gpu = find_if(gpus, [&](const Gpu& one) {
-            return one.capability && fit_of(code, *one.capability) > CodeFit::through_ptx;
-        });
-        if (code.empty() || gpu == nullptr) return;
-        findings_
-            .warning("arch-mismatch", {"arch-mismatch.summary",
-                                       {{"what", extension_.title()},
-                                        {"gpu", gpu->name},
-                                        {"capability", text_of(gpu->capability)}}})
-            .because({"arch.has", {{"file", extension_.file}, {"architectures", join(code, " ")}}})
-            .so("extension.no_kernel")
-            .fix({gpu->capability < extension_.kind->lowest ? plan::without_extension(context_, extension_)
-                                                            : plan::rebuilt_extension(context_, extension_)});
-    }
-
     const FrameworkContext& context_;
     FileView& files_;
     const Extension& extension_;
@@ -163,7 +121,10 @@ void torch_extensions(const FrameworkContext& context, Findings& findings) {
     for (const Extension& extension : context.loads.extensions) {
         const std::size_t count_before = findings.all().size();
         ExtensionChecker(context, extension, findings).examine();
-        if (findings.all().size() > count_before) findings.all().back().extension = extension.title();
+        if (findings.all().size() == count_before) continue;
+        findings.all().back().extension = extension.title();
+        findings.all().back().packages = {extension.package ? extension.package->state().name
+                                                            : extension.kind->name};
     }
 }
 

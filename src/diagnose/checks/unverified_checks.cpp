@@ -1,4 +1,5 @@
 #include "diagnose/checks/checks.hpp"
+#include "diagnose/checks/failed_reads.hpp"
 #include "diagnose/checks/wording.hpp"
 #include "diagnose/fixes/shell_commands.hpp"
 #include "system/snapshot/failed_read.hpp"
@@ -7,12 +8,7 @@ namespace whygpu::checks {
 
 /// A "ready" verdict needs evidence, so report everything that could not be checked.
 void unverified_checks(const CheckContext& context, Findings& findings) {
-    for (const Problem& problem : context.loads.problems) {
-        if (problem.failure.kind != LoadFailure::Kind::unknown) continue;
-        findings.undetermined({"undetermined.library",
-                               {{"library", problem.failure.name}, {"reason", problem.failure.reason}}});
-    }
-
+    report_unknown_libraries(context, findings);
     const Hardware& hardware = context.hardware;
     if (hardware.described) {
         if (hardware.gpus.empty() || !hardware.cuda_level) {

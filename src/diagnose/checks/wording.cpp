@@ -14,6 +14,8 @@ Effect effect_of(Stage stage) {
 }
 
 Message symptom_of(const WorkloadContext& context, Stage stage) {
+    if (stage == Stage::import && !context.launch.program.empty())
+        return {"symptom.start", {{"name", context.workload.name}}};
     switch (stage) {
         case Stage::import: return {"symptom.import", {{"module", context.workload.name}}};
         case Stage::gpu_listing: return {"symptom.gpu_listing", {{"framework", context.workload.title}}};

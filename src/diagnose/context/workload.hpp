@@ -18,6 +18,7 @@ public:
     std::string name;              ///< As it is imported or run.
     std::string title;             ///< As people write it: "TensorFlow".
     std::string version;           ///< Empty if unknown.
+    std::string site;              ///< Where pip installed it. Empty for a program.
     std::optional<Version> cuda;   ///< Only the major version, where its files tell no more.
     std::optional<Version> cudnn;  ///< The oldest that it accepts.
 
@@ -30,6 +31,8 @@ public:
     std::string full_title() const { return version.empty() ? title : title + " " + version; }
 
     virtual Fix reinstall() const = 0;
+    /// What to give pip, to install it again in another environment.
+    virtual Strings requirement() const { return {}; }
 
     // Better fixes, for a kind of workload that has them. The best comes first.
     virtual std::vector<Fix> provide_libraries(const Strings& /*names*/) const { return {}; }

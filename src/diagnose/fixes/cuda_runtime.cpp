@@ -121,24 +121,23 @@ Strings wheels_for(const Hardware& hardware, const RuntimeNeed& need) {
     return wheels;
 }
 
-std::vector<Framework> other_frameworks_in(const FrameworkContext& context) {
-    std::vector<Framework> frameworks = find_frameworks(context.files, context.launch, context.python());
-    std::erase_if(frameworks, [&](const Framework& it) {
-        return it.model == context.framework.model || !it.uses_cuda();
-    });
+std::vector<Framework> other_frameworks_in(const WorkloadContext& context) {
+    std::vector<Framework> frameworks = find_frameworks(context.files, context.launch, *context.environment);
+    std::erase_if(frameworks,
+                  [&](const Framework& it) { return it.is(context.workload.name) || !it.uses_cuda(); });
     return frameworks;
 }
 
-std::optional<Fix> install_runtime(const FrameworkContext& context, const RuntimeNeed& need,
+std::optional<Fix> install_runtime(const WorkloadContext& context, const RuntimeNeed& need,
                                    bool is_searched) {
-    const Environment& python = context.python();
+    const Environment& python = *context.environment;
     const Message::Value what("what", need.is_only_cudnn() ? "cuDNN" : "CUDA " + need.cuda.text);
     const Strings packages = conda_packages_for(context.hardware, need);
     const Strings wheels = wheels_for(context.hardware, need);
     const std::vector<Framework> other_frameworks = other_frameworks_in(context);
     const auto has_other_cuda = [&](const Framework& it) {
         return it.installed.cuda && !it.installed.is_for(need.cuda) &&
-               !context.installed().is_for(*it.installed.cuda);
+               !Installation{.cuda = context.workload.cuda}.is_for(*it.installed.cuda);
     };
     const bool is_shared = std::ranges::any_of(other_frameworks, has_other_cuda);
     const auto is_in_the_way = [&](const Framework& it) {
@@ -149,7 +148,7 @@ std::optional<Fix> install_runtime(const FrameworkContext& context, const Runtim
     };
     // A prefix holds one conda CUDA.
     const bool would_overwrite = std::ranges::any_of(other_frameworks, is_in_the_way) &&
-                                 context.files.is_directory(context.installed().site() + "/nvidia");
+                                 context.files.is_directory(context.workload.site + "/nvidia");
     const bool would_replace = is_shared && !conda_packages(context.files, python.prefix, "cud[an]*").empty();
     const bool has_wheels = !wheels.empty() && !would_overwrite && command::may_install(context) &&
                             !command::drop_from_pythonpath(context);
@@ -167,7 +166,7 @@ std::optional<Fix> install_runtime(const FrameworkContext& context, const Runtim
     if (has_wheels) {
         return Fix{{"fix.install_inside", {what}},
                    {command::pip(context, "install", wheels),
-                    link_afterwards(context, wheel_directories(context.installed().site(), need))}};
+                    link_afterwards(context, wheel_directories(context.workload.site, need))}};
     }
     if (packages.empty() || !has_conda) return std::nullopt;
     const std::string prefix = scope.runtime_prefix(need.cuda);

@@ -30,13 +30,12 @@ Strings conda_packages_for(const Hardware& hardware, const RuntimeNeed& need);
 Strings wheels_for(const Hardware& hardware, const RuntimeNeed& need);
 
 /// The environment's other CUDA frameworks, which an install must not disturb.
-std::vector<Framework> other_frameworks_in(const FrameworkContext& context);
+std::vector<Framework> other_frameworks_in(const WorkloadContext& context);
 
 /// Installs with the environment's own package manager. Uses a separate conda prefix if that manager lacks
 /// this CUDA, or would replace another framework's CUDA. `is_searched` says that the loader looks in the
 /// conda environment's lib.
-std::optional<Fix> install_runtime(const FrameworkContext& context, const RuntimeNeed& need,
-                                   bool is_searched);
+std::optional<Fix> install_runtime(const WorkloadContext& context, const RuntimeNeed& need, bool is_searched);
 
 /// The steps to unpack NVIDIA's downloads in the home directory, where the next run finds them.
 Fix unpack_runtime(const CheckContext& context, const RuntimeNeed& need);

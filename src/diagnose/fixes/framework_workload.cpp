@@ -1,5 +1,7 @@
 #include "diagnose/fixes/framework_workload.hpp"
 
+#include <algorithm>
+
 #include "base/util/path.hpp"
 #include "diagnose/fixes/cuda_runtime.hpp"
 #include "diagnose/fixes/other_build.hpp"
@@ -7,6 +9,7 @@
 #include "diagnose/fixes/provide_libraries.hpp"
 #include "diagnose/fixes/shell_commands.hpp"
 #include "diagnose/fixes/tensorflow.hpp"
+#include "diagnose/fixes/unversioned_libraries.hpp"
 
 namespace whygpu {
 
@@ -16,6 +19,7 @@ FrameworkWorkload::FrameworkWorkload(const CheckContext& context, const Framewor
     name = info.name;
     title = info.title;
     version = framework.installed.full_version;
+    site = framework.installed.site();
     cuda = framework.installed.cuda;
     cudnn = framework.installed.cudnn;
     skips_weak_gpus = info.skips_weak_gpus;
@@ -27,7 +31,13 @@ Fix FrameworkWorkload::reinstall() const {
     return command::reinstall_framework(context_);
 }
 
+Strings FrameworkWorkload::requirement() const {
+    return command::same_build_with_libraries(context_);
+}
+
 std::vector<Fix> FrameworkWorkload::provide_libraries(const Strings& names) const {
+    if (context_.framework.info().opens_unversioned_names && std::ranges::any_of(names, plan::is_unversioned))
+        return plan::provide_unversioned_libraries(context_, names);
     return plan::provide_libraries(context_, names);
 }
 

@@ -14,6 +14,7 @@ public:
     const FrameworkContext& context() const { return context_; }
 
     Fix reinstall() const override;
+    Strings requirement() const override;
     std::vector<Fix> provide_libraries(const Strings& names) const override;
     std::vector<Fix> older_cudnn(const Library& current) const override;
     std::vector<Fix> older_mkl() const override;

@@ -26,7 +26,7 @@ bool is_cached(FileView& files, const LocatedLibrary& library) {
 
 class LinkPlanner {
 public:
-    LinkPlanner(const FrameworkContext& context, const std::vector<LocatedLibrary>& located)
+    LinkPlanner(const WorkloadContext& context, const std::vector<LocatedLibrary>& located)
         : context_(context), files_(context.files), scope_(context), located_(located) {
         for (const LocatedLibrary& library : located) add_once(sources_, path::parent(library.path));
     }
@@ -58,8 +58,7 @@ public:
         Strings directories = sources_;
         if (std::ranges::any_of(located_, is_unfit)) {
             // A directory of links to just these keeps a whole conda lib off the path.
-            const std::string name =
-                "lib/cuda-" + context_.installed().cuda.value_or(Version{}).series().text;
+            const std::string name = "lib/cuda-" + context_.workload.cuda.value_or(Version{}).series().text;
             const std::string directory =
                 real_directory(files_, scope_.home().empty() ? command::in_home(context_, ".local/" + name)
                                                              : path::join(scope_.home(), name));
@@ -99,7 +98,7 @@ private:
 
         // Prefer directories where a link replaces no existing file, and where no NVIDIA wheel will be
         // installed.
-        const std::string own_lib = files_.real(context_.python().prefix + "/lib");
+        const std::string own_lib = files_.real(context_.environment->prefix + "/lib");
         return std::ranges::min(directories, {}, [&](const std::string& it) {
             const bool displaces = files_.is_file(path::join(it, name)) && !is_bad_copy(files_, *library);
             return std::tuple(displaces, it != own_lib, has_text(it, "/nvidia/"), !files_.is_directory(it));
@@ -186,7 +185,7 @@ private:
         fix.steps.emplace_back(make + command::line(words), std::move(link));
     }
 
-    const FrameworkContext& context_;
+    const WorkloadContext& context_;
     FileView& files_;
     WritableScope scope_;
     const std::vector<LocatedLibrary>& located_;
@@ -195,7 +194,7 @@ private:
 
 }  // namespace
 
-std::vector<Fix> link_libraries(const FrameworkContext& context, const std::vector<LocatedLibrary>& located) {
+std::vector<Fix> link_libraries(const WorkloadContext& context, const std::vector<LocatedLibrary>& located) {
     if (located.empty()) return {};
     const LinkPlanner planner(context, located);
     std::vector<Fix> fixes;
@@ -212,7 +211,7 @@ std::vector<Fix> link_libraries(const FrameworkContext& context, const std::vect
     return fixes;
 }
 
-Steps quarantine_bad_copies(const FrameworkContext& context, const Strings& names) {
+Steps quarantine_bad_copies(const WorkloadContext& context, const Strings& names) {
     const WritableScope scope(context);
     Strings paths;
     for (const std::string& name : names) {

@@ -58,19 +58,6 @@ Strings same_build(const FrameworkContext& context, const std::string& extra) {
     return arguments;
 }
 
-/// The same, with the extra that has pip bring NVIDIA's libraries along.
-Strings same_build_with_libraries(const FrameworkContext& context) {
-    const Installation& it = context.installed();
-    const FrameworkInfo& info = context.framework.info();
-    const FrameworkRelease* release = find_if(releases_of(info.name), [&](const FrameworkRelease& one) {
-        return one.version == it.version && it.cuda && one.cuda.major == it.cuda->major &&
-               has_text(one.package(), "[");
-    });
-    if (release != nullptr) return {release->package() + "==" + release->version.text};
-    return same_build(context,
-                      info.brings_libraries || info.extra_selects_gpu ? info.extra_for(it.cuda) : "");
-}
-
 }  // namespace
 
 Step pip(const EnvContext& context, const std::string& site, const std::string& verb,
@@ -87,8 +74,8 @@ Step pip(const EnvContext& context, const std::string& site, const std::string& 
         {Manager::pip, context.files.real(site), pip_programs(context, with_uv, options, arguments)});
 }
 
-Step pip(const FrameworkContext& context, const std::string& verb, const Strings& arguments) {
-    return pip(context, context.installed().site(), verb, arguments);
+Step pip(const WorkloadContext& context, const std::string& verb, const Strings& arguments) {
+    return pip(context, context.workload.site, verb, arguments);
 }
 
 Step if_downloadable(const EnvContext& context, const std::string& site, const Strings& packages,
@@ -108,7 +95,10 @@ Step if_downloadable(const EnvContext& context, const std::string& site, const S
 
 Step with_variable(const std::string& assignment, const Step& step) {
     action::Install install = *step.as<action::Install>();
-    for (Strings& program : install.programs) program.insert(program.begin(), {"env", assignment});
+    for (Strings& program : install.programs) {
+        if (program.front() != "env") program.insert(program.begin(), "env");
+        program.insert(program.begin() + 1, assignment);
+    }
     return step_of(std::move(install));
 }
 
@@ -161,23 +151,35 @@ Step conda_reinstall(const EnvContext& context, const std::string& prefix,
                      {"rm", "-r", cache}}});
 }
 
-bool may_install(const FrameworkContext& context) {
+Strings same_build_with_libraries(const FrameworkContext& context) {
+    const Installation& it = context.installed();
+    const FrameworkInfo& info = context.framework.info();
+    const FrameworkRelease* release = find_if(releases_of(info.name), [&](const FrameworkRelease& one) {
+        return one.version == it.version && it.cuda && one.cuda.major == it.cuda->major &&
+               has_text(one.package(), "[");
+    });
+    if (release != nullptr) return {release->package() + "==" + release->version.text};
+    return same_build(context,
+                      info.brings_libraries || info.extra_selects_gpu ? info.extra_for(it.cuda) : "");
+}
+
+bool may_install(const WorkloadContext& context) {
     const std::string site =
-        drop_from_pythonpath(context) ? context.python().prefix : context.installed().site();
+        drop_from_pythonpath(context) ? context.environment->prefix : context.workload.site;
     const auto& access = context.files.access(site);
     return (!access.present() || access->write) &&
-           (site == context.python().user_site || !is_externally_managed(context));
+           (site == context.environment->user_site || !is_externally_managed(context));
 }
 
-Fix in_own_venv(const FrameworkContext& context) {
-    const std::string venv = new_in_home(context, context.framework.model->name + std::string("-venv"));
+Fix in_own_venv(const WorkloadContext& context) {
+    const std::string venv = new_in_home(context, context.workload.name + "-venv");
     Strings install{venv + "/bin/python", "-m", "pip", "install"};
-    append(install, same_build_with_libraries(context));
-    return {{"package-conflict.own_venv", {{"framework", context.framework.info().title}}},
-            {line({context.python().python, "-m", "venv", venv}), line(install)}};
+    append(install, context.workload.requirement());
+    return {{"package-conflict.own_venv", {{"framework", context.workload.title}}},
+            {line({context.environment->python, "-m", "venv", venv}), line(install)}};
 }
 
-Fix for_owner(const FrameworkContext& context, Fix fix) {
+Fix for_owner(const WorkloadContext& context, Fix fix) {
     const bool is_barred = !may_install(context);
     if (is_barred && is_externally_managed(context)) {
         fix = {"fix.in_new_venv", in_own_venv(context).steps};

@@ -12,7 +12,7 @@ namespace whygpu::command {
 /// `python -m pip`, or `uv pip` in an environment that has no pip. `verb` is install or uninstall.
 Step pip(const EnvContext& context, const std::string& site, const std::string& verb,
          const Strings& arguments);
-Step pip(const FrameworkContext& context, const std::string& verb, const Strings& arguments);
+Step pip(const WorkloadContext& context, const std::string& verb, const Strings& arguments);
 
 /// Makes a step run only after pip has shown that these packages can be downloaded.
 Step if_downloadable(const EnvContext& context, const std::string& site, const Strings& packages,
@@ -31,13 +31,16 @@ Step conda(const EnvContext& context, const std::string& verb, const std::string
 Step conda_reinstall(const EnvContext& context, const std::string& prefix,
                      const std::vector<CondaPackage>& packages);
 
-/// Whether this user can install and remove packages where the framework is.
-bool may_install(const FrameworkContext& context);
+/// The requirement that brings the installed build again, with the extra that brings NVIDIA's libraries.
+Strings same_build_with_libraries(const FrameworkContext& context);
+
+/// Whether this user can install and remove packages where the workload is.
+bool may_install(const WorkloadContext& context);
 /// Installs the same build in a new venv.
-Fix in_own_venv(const FrameworkContext& context);
+Fix in_own_venv(const WorkloadContext& context);
 /// Adapts a fix that installs packages. It needs the owner if the environment is someone else's, and uses a
 /// new venv if the distribution manages it. Also keeps PYTHONPATH from hiding the new packages.
-Fix for_owner(const FrameworkContext& context, Fix fix);
+Fix for_owner(const WorkloadContext& context, Fix fix);
 
 /// Installs the same build of the framework again.
 Step reinstallation(const FrameworkContext& context);

@@ -39,12 +39,12 @@ Step drop_from_library_path(const EnvContext& context, const std::string& direct
             hook};
 }
 
-std::optional<std::string> drop_from_pythonpath(const FrameworkContext& context) {
+std::optional<std::string> drop_from_pythonpath(const WorkloadContext& context) {
     Strings kept = context.launch.directories_in("PYTHONPATH");
     const auto is_site = [&](const std::string& directory) {
-        return context.files.tidy(directory) == context.installed().site();
+        return context.files.tidy(directory) == context.workload.site;
     };
-    const bool is_own = path::is_within(context.installed().site(), context.python().prefix);
+    const bool is_own = path::is_within(context.workload.site, context.environment->prefix);
     if (is_own || std::erase_if(kept, is_site) == 0) return std::nullopt;
     return kept.empty() ? "unset PYTHONPATH" : set_variable("PYTHONPATH", join(kept, ":"));
 }

@@ -21,7 +21,7 @@ Step prepend_to_path(const std::string& name, const Strings& directories);
 Step drop_from_library_path(const EnvContext& context, const std::string& directory);
 
 /// Takes the framework's directory off PYTHONPATH. Nothing if it is not there.
-std::optional<std::string> drop_from_pythonpath(const FrameworkContext& context);
+std::optional<std::string> drop_from_pythonpath(const WorkloadContext& context);
 
 /// Moves files out of the loader's way. The pasted command removes a symlink and renames a regular file.
 Steps quarantine(FileView& files, const Strings& paths);

@@ -11,8 +11,10 @@
 #include "base/util/lists.hpp"
 #include "diagnose/probe/binary_file.hpp"
 #include "diagnose/probe/directory_search.hpp"
+#include "diagnose/probe/package_files.hpp"
 #include "diagnose/probe/process_limits.hpp"
 #include "python/env/startup_code.hpp"
+#include "python/imports/import_statements.hpp"
 #include "system/binary/constants.hpp"
 #include "system/binary/fatbin.hpp"
 #include "system/binary/ld_cache.hpp"
@@ -50,6 +52,16 @@ bool passes(std::string_view line, const std::string& needle, LineFilter filter)
     if (filter != LineFilter::not_starting_with) return true;
     return std::ranges::none_of(words(needle),
                                 [&](const std::string& word) { return line.starts_with(word); });
+}
+
+bool has_word(std::string_view text, std::string_view word) {
+    const auto continues = [&](std::size_t at) {
+        return at < text.size() && (is_alnum(text[at]) || text[at] == '_');
+    };
+    for (std::size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+        if (!continues(at - 1) && !continues(at + word.size())) return true;
+    }
+    return false;
 }
 
 /// Nothing if the matching lines are too large to record.
@@ -183,11 +195,17 @@ Fact<Strings> LiveFiles::search(const std::string& directory, const std::string&
 
 Fact<Strings> LiveFiles::lines(const std::string& path, const std::string& needle, LineFilter filter) {
     constexpr std::size_t early_size = std::size_t{64} * 1024;
-    const auto text = filter == LineFilter::containing_early ? os::read_start(root_ + path, early_size)
-                                                             : os::read_file(root_ + path, max_text_size);
+    constexpr std::size_t words_size = std::size_t{4} << 20U;
+    const bool is_partial = filter == LineFilter::containing_early || filter == LineFilter::words;
+    const auto text =
+        is_partial ? os::read_start(root_ + path, filter == LineFilter::words ? words_size : early_size)
+                   : os::read_file(root_ + path, max_text_size);
     if (!text) return is_not_a_file(text.error()) ? Fact<Strings>() : unreadable(path, text.error());
     if (filter == LineFilter::pth_steps || filter == LineFilter::module_steps)
         return encode_startup_steps(*text, filter == LineFilter::pth_steps);
+    if (filter == LineFilter::imports) return encode_imports(*text);
+    if (filter == LineFilter::words)
+        return whygpu::filter(words(needle), [&](const std::string& word) { return has_word(*text, word); });
     auto selected = select_lines(*text, needle, filter);
     return selected ? Fact<Strings>(std::move(*selected)) : failed_read(path, "too many lines");
 }
@@ -262,6 +280,21 @@ Fact<Binding> LiveFiles::bind(const std::string& path, const Strings& scope, con
         if (!binding.undefined.empty() || result.depends_on_order) binding.searched = scope;
         return binding;
     });
+}
+
+Fact<PackageRecord> LiveFiles::package(const std::string& metadata, const std::string& python) {
+    auto record = read_package(root_ + metadata, Version::parse(python).value_or(Version{}));
+    if (record) return std::move(*record);
+    const bool is_absent =
+        record.error() == std::errc::no_such_file_or_directory || is_not_a_file(record.error());
+    return is_absent ? Fact<PackageRecord>() : unreadable(metadata, record.error());
+}
+
+Fact<Strings> LiveFiles::native_files(const std::string& directory) {
+    auto found = find_native_files(root_ + directory);
+    if (found) return std::move(*found);
+    return found.error() == std::errc::not_a_directory ? Fact<Strings>()
+                                                       : unreadable(directory, found.error());
 }
 
 }  // namespace whygpu

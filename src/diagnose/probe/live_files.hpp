@@ -29,6 +29,8 @@ public:
     Fact<Strings> gpu_code(const std::string& path, CodeScan scan) override;
     Fact<std::vector<CacheEntry>> cached(const std::string& cache, const std::string& name) override;
     Fact<Binding> bind(const std::string& path, const Strings& scope, const VersionOwners& owners) override;
+    Fact<PackageRecord> package(const std::string& metadata, const std::string& python) override;
+    Fact<Strings> native_files(const std::string& directory) override;
 
 private:
     struct Binary;

@@ -1,5 +1,8 @@
 #include "diagnose/probe/target.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "base/output/catalogue.hpp"
 #include "base/util/lists.hpp"
 #include "base/util/path.hpp"
@@ -70,12 +73,45 @@ Result<ProcessSpec> launch_with(FileView& files, ProcessSpec launch, const std::
     return launch;
 }
 
+Result<ProcessSpec> launch_of_program(FileView& files, ProcessSpec launch, const std::string& typed) {
+    launch.program =
+        has_text(typed, "/") ? absolute(files, launch, typed) : find_program(files, launch, typed);
+    // People type a.out for ./a.out.
+    if (launch.program.empty() && files.is_file(absolute(files, launch, typed)))
+        launch.program = absolute(files, launch, typed);
+    if (launch.program.empty()) return user_error({"target_error.no_program", {{"name", typed}}});
+    if (!files.is_file(launch.program)) {
+        const auto error = files.is_directory(launch.program) ? std::errc::is_a_directory
+                           : files.resolve(launch.program).outcome == Resolved::Outcome::denied
+                               ? std::errc::permission_denied
+                               : std::errc::no_such_file_or_directory;
+        return file_error("cannot.read", launch.program, std::make_error_code(error).message());
+    }
+    if (glob_matches("python[23.]*", path::name(files.real(launch.program))))
+        return launch_with(files,
+                           ProcessSpec{.variables = launch.variables,
+                                       .directory = launch.directory,
+                                       .program_directory = launch.program_directory},
+                           launch.program);
+    launch.arguments = {"--program", launch.program};
+    return launch;
+}
+
+bool runs_python(const RunningProcess& process) {
+    const auto is_pythons = [](const std::string& it) {
+        return has_text(it, "/libpython") || has_text(it, "-packages/") || has_text(it, "/lib-dynload/");
+    };
+    return has_text(path::name(process.executable), "python") ||
+           std::ranges::any_of(process.mapped, is_pythons);
+}
+
 }  // namespace
 
 Result<std::vector<ProcessSpec>> launches_for(const Target& target, FileView& files,
                                               const ProcessSpec& shell) {
     const auto only = [](ProcessSpec launch) { return std::vector<ProcessSpec>{std::move(launch)}; };
     if (target.python) return launch_with(files, shell, *target.python).map(only);
+    if (target.program) return launch_of_program(files, shell, *target.program).map(only);
     if (target.environment) return launch_in(files, shell, *target.environment).map(only);
 
     std::vector<ProcessSpec> launches{shell};
@@ -110,6 +146,10 @@ ProcessSpec launch_of(int pid, const RunningProcess& process, FileView& files) {
                        .pid = pid,
                        .mapped = process.mapped};
     launch.arguments = {"--pid", std::to_string(pid)};
+    if (!runs_python(process)) {
+        launch.program = std::exchange(launch.python, {});
+        return launch;
+    }
     // A process that renames itself writes over its variables.
     if (!launch.variable("PATH") && !launch.variable("HOME") && !launch.variable("LD_LIBRARY_PATH") &&
         !has_text(process.arguments.front(), "python")) {

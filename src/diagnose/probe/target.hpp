@@ -14,6 +14,7 @@ namespace whygpu {
 struct Target {
     std::optional<std::string> python;
     std::optional<std::string> environment;
+    std::optional<std::string> program;
     bool all_environments = false;
     std::optional<int> pid;
     std::optional<std::string> snapshot;

@@ -57,10 +57,14 @@ private:
 
     bool is_at_quote() const { return rest_.starts_with('"') || rest_.starts_with('\''); }
 
-    void start_line() { is_nested_ = rest_.starts_with(' ') || rest_.starts_with('\t'); }
+    void start_line() {
+        indent_ = take(rest_.find_first_not_of(" \t")).size();
+        is_nested_ = indent_ > 0;
+    }
 
     void end_statement() {
         current_.is_nested = is_nested_;
+        current_.indent = indent_;
         if (!current_.shape.empty()) statements_.push_back(std::exchange(current_, {}));
     }
 
@@ -123,6 +127,7 @@ private:
     std::vector<Statement> statements_;
     Statement current_;
     std::size_t depth_ = 0;
+    std::size_t indent_ = 0;
     bool is_nested_ = false;
 };
 

@@ -50,7 +50,7 @@ struct FrameworkModel {
     Load load;
 
     // The rest are optional.
-    /// Opens only what `import` would. It is needed if another framework borrows this one's libraries.
+    /// Opens only what `import` would. By default, all that `load` opens.
     Load import_only = nullptr;
     /// What else the user should know when libraries are missing.
     Messages (*missing_library_hints)(FileView& files, const Installation& installation) = nullptr;

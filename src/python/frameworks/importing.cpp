@@ -92,7 +92,8 @@ void import_first(LoadSimulator& loader, const Environment& environment, const s
     if (copies.empty()) return;
     const FrameworkModel& model = framework_model(framework);
     loader.without_recording([&] {
-        model.import_only(loader, environment, model.inspect(loader.files(), environment, copies.front()));
+        const auto load = model.import_only != nullptr ? model.import_only : model.load;
+        load(loader, environment, model.inspect(loader.files(), environment, copies.front()));
     });
 }
 

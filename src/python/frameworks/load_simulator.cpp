@@ -42,6 +42,15 @@ std::optional<GlibcNeed> newest_glibc_need(const LinkMap& process) {
 
 }  // namespace
 
+std::vector<LoadFailure> without_driver_symbols(std::vector<LoadFailure> failures) {
+    for (LoadFailure& failure : failures)
+        std::erase_if(failure.symbols, [](const UndefinedSymbol& it) { return is_driver_symbol(it.name); });
+    std::erase_if(failures, [](const LoadFailure& it) {
+        return it.kind == Kind::symbol_missing && it.symbols.empty();
+    });
+    return failures;
+}
+
 LoadSimulator::LoadSimulator(FileView& files, const Host& host, const ProcessSpec& launch,
                              const std::string& program, Options options)
     : files_(files),
@@ -85,14 +94,7 @@ void LoadSimulator::open_extensions(const Environment& environment) {
 }
 
 void LoadSimulator::note(const DlopenResult& opened, Stage stage) {
-    std::vector<LoadFailure> failures = opened.failures;
-    // Ignore missing driver symbols: the driver's age is checked by its version, which says more.
-    for (LoadFailure& failure : failures)
-        std::erase_if(failure.symbols, [](const UndefinedSymbol& it) { return is_driver_symbol(it.name); });
-    std::erase_if(failures, [](const LoadFailure& it) {
-        return it.kind == Kind::symbol_missing && it.symbols.empty();
-    });
-
+    std::vector<LoadFailure> failures = without_driver_symbols(opened.failures);
     for (const Resolution& resolution : opened.resolutions) {
         // The library passed to dlopen fails if any of its dependencies does.
         const bool is_root = &resolution == &opened.resolutions.front() && stage != Stage::import;
@@ -186,8 +188,7 @@ void LoadSimulator::find_kernels(const Strings& file_names, CodeScan scan) {
     for (const std::string& name : file_names) {
         const auto id = loaded(name);
         if (!id || files_.gpu_code(process_.object(*id).real, scan).absent()) continue;
-        report_.kernels = process_.object(*id).real;
-        report_.kernel_scan = scan;
+        set_kernels(process_.object(*id).real, scan);
         return;
     }
 }

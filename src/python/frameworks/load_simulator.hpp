@@ -13,7 +13,10 @@ inline constexpr const char* libcuda_name = "libcuda.so.1";
 inline constexpr const char* unversioned_libcuda_name = "libcuda.so";
 inline constexpr const char* nvml_name = "libnvidia-ml.so.1";
 
-/// A simulated process in which a framework model opens libraries. Records the outcomes in a LoadReport.
+/// The driver's age is checked by its version, which says more than a symbol that it lacks.
+std::vector<LoadFailure> without_driver_symbols(std::vector<LoadFailure> failures);
+
+/// A simulated process in which a workload opens libraries. Records the outcomes in a LoadReport.
 class LoadSimulator {
 public:
     struct Options {
@@ -26,6 +29,7 @@ public:
 
     FileView& files() { return files_; }
     LinkMap& process() { return process_; }
+    const LinkMap& process() const { return process_; }
     const ProcessSpec& launch() const { return launch_; }
     bool wants_profiling() const { return options_.profiling; }
 
@@ -57,6 +61,10 @@ public:
     /// Records the first of these loaded libraries that has GPU code as the source of the framework's
     /// kernels. Scan everything if each GPU has its own kernels, since a sample would miss some.
     void find_kernels(const Strings& file_names, CodeScan scan = CodeScan::typical);
+    void set_kernels(std::string file, CodeScan scan) {
+        report_.kernels = std::move(file);
+        report_.kernel_scan = scan;
+    }
     /// The first loaded object whose file name starts so.
     std::optional<ObjectId> loaded(std::string_view name_prefix) const;
 

@@ -11,7 +11,8 @@
     FRAMEWORK(jax)                   \
     FRAMEWORK(cupy)                  \
     FRAMEWORK(onnxruntime)           \
-    FRAMEWORK(ctranslate2)
+    FRAMEWORK(ctranslate2)           \
+    FRAMEWORK(paddle)
 // clang-format on
 
 namespace whygpu {

@@ -249,7 +249,11 @@ void LinkMap::check_symbols(ObjectId first_new, bool lazy, DlopenResult& result)
 
     // A symbol may be in a library that failed to load, so check only complete scopes.
     const auto lacks_a_library = [&](ObjectId id) {
-        return contains(objects_[id].dependencies, std::nullopt);
+        const LoadedObject& it = objects_[id];
+        for (std::size_t i = 0; i < it.dependencies.size(); ++i) {
+            if (!it.dependencies[i] && !contains(assumed_, it.elf->needed[i])) return true;
+        }
+        return false;
     };
     if (std::ranges::any_of(visible, lacks_a_library)) return;
 

@@ -91,6 +91,14 @@ public:
         return fields_(original_.bind(restore(path), real_scope, real_owners));
     }
 
+    Fact<PackageRecord> package(const std::string& metadata, const std::string& python) override {
+        return fields_(original_.package(restore(metadata), python));
+    }
+
+    Fact<Strings> native_files(const std::string& directory) override {
+        return fields_(original_.native_files(restore(directory)));
+    }
+
 private:
     using Numbers = TextKind::Numbers;
 

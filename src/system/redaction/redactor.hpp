@@ -15,7 +15,7 @@ struct TextKind {
     enum class Numbers {
         after_products,  ///< As in cuda-12.4. Any other number may be a student's, a host's or a date.
         from_start,      ///< The text is a version, or may begin with one.
-        everywhere       ///< It lists GPUs.
+        everywhere       ///< It lists GPUs or versions.
     };
     Numbers numbers = Numbers::after_products;
     Strings asked_for;       ///< The words of the key or the pattern by which whygpu found the text.

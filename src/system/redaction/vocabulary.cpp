@@ -27,6 +27,18 @@ Words products() {
         append(all, it.companion_packages);
         append(all, it.public_words);
     }
+    for (const auto& [name, columns] :
+         {std::pair{"known_packages", "name imports modules back_ends other_back_ends"},
+          {"pairings", "package needs"},
+          {"extensions", "name modules"},
+          {"package_modules", "modules"},
+          {"cpu_packages", "names"}}) {
+        for (const Row& row : table(name)) {
+            for (const std::string& it : words(columns))
+                append(all, words(to_lower(row.text(it)), " -_./*=<>"));
+        }
+    }
+    std::erase_if(all, [](const std::string& it) { return is_digit(it.front()); });
     return {all.begin(), all.end()};
 }
 

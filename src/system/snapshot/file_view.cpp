@@ -167,7 +167,8 @@ const Fact<Strings>& FileView::search(const std::string& directory, const std::s
 }
 
 const Fact<Strings>& FileView::lines(const std::string& path, const std::string& needle, LineFilter filter) {
-    static constexpr std::array marks{"", "early: ", "not: ", "start: ", "pth", "module"};
+    static constexpr std::array marks{
+        "", "early: ", "not: ", "start: ", "pth", "module", "imports", "words: "};
     return query_path(record_.lines, path, marks.at(static_cast<std::size_t>(filter)) + needle,
                       [&](const auto& real) { return source_->lines(real, needle, filter); });
 }
@@ -201,6 +202,16 @@ const Fact<Strings>& FileView::gpu_code(const std::string& path, CodeScan scan) 
 const Fact<std::vector<CacheEntry>>& FileView::cached(const std::string& cache, const std::string& name) {
     return query_path(record_.cached_libraries, cache, name,
                       [&](const auto& real) { return source_->cached(real, name); });
+}
+
+const Fact<PackageRecord>& FileView::package(const std::string& metadata, const std::string& python) {
+    return query_path(record_.packages, metadata, python,
+                      [&](const auto& real) { return source_->package(real, python); });
+}
+
+const Fact<Strings>& FileView::native_files(const std::string& directory) {
+    return query_path(record_.native_files, directory, {},
+                      [&](const auto& real) { return source_->native_files(real); });
 }
 
 Fact<Binding> FileView::bind(const std::string& path, const Strings& scope, const VersionOwners& owners) {

@@ -19,8 +19,10 @@ enum class LineFilter {
     containing_early,   ///< Within the first 64 KiB, for files whose megabytes of tail do not matter.
     not_starting_with,  ///< With any of the needle's words.
     starting_with,
-    pth_steps,    ///< Not the lines of a .pth file, but what they do: see python/env/startup_code.hpp.
-    module_steps  ///< The same for a Python module.
+    pth_steps,     ///< Not the lines of a .pth file, but what they do: see python/env/startup_code.hpp.
+    module_steps,  ///< The same for a Python module.
+    imports,       ///< What a Python module imports: see python/imports/import_statements.hpp.
+    words          ///< Those of the needle's words that occur, as whole words, in the first 4 MiB.
 };
 
 /// Answers the queries that are not recorded yet. Paths are absolute and contain no symlinks.
@@ -43,6 +45,8 @@ public:
     virtual Fact<std::vector<CacheEntry>> cached(const std::string& cache, const std::string& name) = 0;
     virtual Fact<Binding> bind(const std::string& path, const Strings& scope,
                                const VersionOwners& owners) = 0;
+    virtual Fact<PackageRecord> package(const std::string& metadata, const std::string& python) = 0;
+    virtual Fact<Strings> native_files(const std::string& directory) = 0;
 };
 
 /// Where a path leads once links are followed.
@@ -98,6 +102,11 @@ public:
     const Fact<std::vector<CacheEntry>>& cached(const std::string& cache, const std::string& name);
     /// Looks up an object's imports in a scope, which is in look-up order. All paths must be real ones.
     Fact<Binding> bind(const std::string& path, const Strings& scope, const VersionOwners& owners);
+
+    /// Reads a dist-info or egg-info. `python` is the version that its markers are evaluated for.
+    const Fact<PackageRecord>& package(const std::string& metadata, const std::string& python);
+    /// The shared objects below a directory, with paths from it. Bounded in depth and breadth.
+    const Fact<Strings>& native_files(const std::string& directory);
 
     /// The reason for each unknown answer, in order. Lets callers of `exists` and the like detect unknowns.
     const Strings& gaps() const { return gaps_; }

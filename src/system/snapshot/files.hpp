@@ -81,6 +81,29 @@ struct CacheEntry {
     bool in_hardware_subdirectory = false;
 };
 
+/// A requirement of a Python package that applies to this platform and Python.
+struct Dependency {
+    std::string name;      ///< Normalised.
+    Strings extras;        ///< Those that it asks for, as in jax[cuda12].
+    std::string versions;  ///< For `satisfies`.
+    std::string extra;     ///< The package's own extra that it belongs to, if any.
+};
+
+struct NativeFile {
+    std::string path;
+    std::uint64_t size = 0;  ///< As installed. Zero if that is not known.
+};
+
+/// What a dist-info or egg-info says about a package.
+struct PackageRecord {
+    std::string name;  ///< Normalised.
+    std::string version;
+    std::vector<Dependency> dependencies;
+    Strings modules;                       ///< The outermost ones, such as "yaml" or "google.protobuf".
+    std::vector<NativeFile> native_files;  ///< With paths from the directory that holds the record.
+    bool lists_files = false;  ///< False for editable installs, eggs and some of conda's packages.
+};
+
 struct FileQuery {
     std::string path;
     std::string detail;
@@ -103,6 +126,8 @@ struct FileRecord {
     QueryCache<Strings> gpu_code;
     QueryCache<std::vector<CacheEntry>> cached_libraries;
     std::map<std::string, std::vector<Binding>> bindings;
+    QueryCache<PackageRecord> packages;
+    QueryCache<Strings> native_files;
 };
 
 }  // namespace whygpu

@@ -12,9 +12,11 @@ namespace whygpu {
 /// Only the variables that bear on a diagnosis. The others may hold secrets, and never reach a snapshot.
 Variables allowed_only(Variables variables);
 
-/// One way of starting Python: everything outside the file system that decides what it loads.
+/// One way of starting Python or another program: everything outside the file system that decides what it
+/// loads.
 struct ProcessSpec {
-    std::string python;  ///< As it would be run, links not followed. Empty when there is none.
+    std::string python;   ///< As it would be run, links not followed. Empty when there is none.
+    std::string program;  ///< Set in place of `python`, for a program that is not Python.
     Variables variables;
     std::string directory = "/";
     /// The script's directory, which Python searches first. Empty if Python does not search it; nullopt if

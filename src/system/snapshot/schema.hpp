@@ -85,6 +85,27 @@ void fields(Is<CacheEntry> auto& it, auto&& field) {
     field("in_hardware_subfolder", it.in_hardware_subdirectory);
 }
 
+void fields(Is<Dependency> auto& it, auto&& field) {
+    field("name", it.name);
+    field("extras", it.extras);
+    field("versions", it.versions);
+    field("extra", it.extra);
+}
+
+void fields(Is<NativeFile> auto& it, auto&& field) {
+    field("path", it.path);
+    field("size", it.size);
+}
+
+void fields(Is<PackageRecord> auto& it, auto&& field) {
+    field("name", it.name);
+    field("version", it.version);
+    field("dependencies", it.dependencies);
+    field("modules", it.modules);
+    field("native_files", it.native_files);
+    field("lists_files", it.lists_files);
+}
+
 void fields(Is<FileRecord> auto& it, auto&& field) {
     field("nodes", it.nodes);
     field("access", it.access);
@@ -97,6 +118,8 @@ void fields(Is<FileRecord> auto& it, auto&& field) {
     field("gpu_code", it.gpu_code);
     field("cached_libraries", it.cached_libraries);
     field("bindings", it.bindings);
+    field("packages", it.packages);
+    field("native_files", it.native_files);
 }
 
 void fields(Is<PciCard> auto& it, auto&& field) {
@@ -174,6 +197,7 @@ void fields(Is<DriverAnswer> auto& it, auto&& field) {
 
 void fields(Is<ProcessSpec> auto& it, auto&& field) {
     field("python", it.python);
+    field("program", it.program);
     field("variables", it.variables);
     field("folder", it.directory);
     field("program_folder", it.program_directory);

@@ -1,0 +1,65 @@
+#include "base/tables/packages.hpp"
+
+#include "base/tables/table.hpp"
+#include "base/util/lists.hpp"
+
+namespace whygpu {
+namespace {
+
+Strings words_in_column(std::string_view table_name, std::string_view column) {
+    Strings all;
+    for (const Row& row : table(table_name)) append(all, words(row.text(column)));
+    return all;
+}
+
+}  // namespace
+
+const std::vector<KnownPackage>& known_packages() {
+    static const auto packages = transform(table("known_packages"), [](const Row& row) {
+        return KnownPackage{.name = row.text("name"),
+                            .imports = words(row.text("imports")),
+                            .only_beside = row.text("only_beside"),
+                            .modules = words(row.text("modules")),
+                            .back_ends = words(row.text("back_ends")),
+                            .other_back_ends = words(row.text("other_back_ends")),
+                            .build_with = row.text("build_with"),
+                            .conda_cuda_build = row.text("conda_cuda_build"),
+                            .needs_compiler = row.text("needs_compiler"),
+                            .for_versions = row.text("for_versions"),
+                            .uses_compiler = row.text("uses_compiler")};
+    });
+    return packages;
+}
+
+const KnownPackage* known_package(std::string_view name) {
+    return find_if(known_packages(), [&](const KnownPackage& it) { return it.name == name; });
+}
+
+const std::vector<Pairing>& pairings() {
+    static const auto all = transform(table("pairings"), [](const Row& row) {
+        return Pairing{words(row.text("package")), row.text("for_versions"), words(row.text("needs")),
+                       row.text("unless"), row.text("fails")};
+    });
+    return all;
+}
+
+Strings likely_modules_of(const std::string& package) {
+    static const Strings irregular = words_in_column("package_modules", "modules");
+    Strings parts = words(package, "-");
+    Strings modules{join(parts, "_")};
+    for (const std::string& it : irregular) {
+        if (before(it, "=") == package) modules.emplace_back(after(it, "="));
+    }
+    // As in python-dateutil and absl-py.
+    if (std::erase_if(parts, [](const std::string& it) { return it == "python" || it == "py"; }) > 0 &&
+        !parts.empty())
+        modules.push_back(join(parts, "_"));
+    return modules;
+}
+
+bool is_cpu_package(std::string_view name) {
+    static const Strings names = words_in_column("cpu_packages", "names");
+    return contains(names, name);
+}
+
+}  // namespace whygpu

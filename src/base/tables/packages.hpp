@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/util/text.hpp"
+
+/// What data/packages.toml knows.
+namespace whygpu {
+
+struct KnownPackage {
+    std::string name;
+    Strings imports;          ///< What its users import, where the package itself puts that off.
+    std::string only_beside;  ///< The row holds only if this package is installed too.
+    Strings modules;          ///< Its main native file, without its ending. The first that exists counts.
+    Strings back_ends;        ///< Globs for the file that makes it a CUDA build.
+    Strings other_back_ends;  ///< The same for other kinds of GPU.
+    std::string build_with;   ///< The setting that makes pip compile it with CUDA.
+    std::string conda_cuda_build;  ///< The spec that makes conda choose a CUDA build.
+    std::string needs_compiler;    ///< "cc" or "nvcc", if it cannot start without one.
+    std::string for_versions;      ///< Those that need it.
+    std::string uses_compiler;     ///< The same, if only some of its work needs one.
+};
+
+const std::vector<KnownPackage>& known_packages();
+/// Null if there is no such row.
+const KnownPackage* known_package(std::string_view name);
+
+/// Versions of a dependency that are known to fail with a package.
+struct Pairing {
+    Strings packages;
+    std::string for_versions;
+    Strings needs;       ///< Requirements. One with no versions stands for the package's own requirement.
+    std::string unless;  ///< NAME=VALUE of a variable that avoids the failure.
+    std::string fails;   ///< "import", or the name of a feature.
+};
+
+const std::vector<Pairing>& pairings();
+
+/// The modules that a package probably supplies, for when it is not installed.
+Strings likely_modules_of(const std::string& package);
+
+bool is_cpu_package(std::string_view name);
+
+}  // namespace whygpu

@@ -1,0 +1,109 @@
+#include "diagnose/checks/dependencies.hpp"
+
+#include <algorithm>
+
+#include "base/util/lists.hpp"
+#include "base/util/path.hpp"
+#include "diagnose/checks/blame.hpp"
+#include "diagnose/fixes/python_packages.hpp"
+
+namespace whygpu::checks {
+namespace {
+
+using FaultKind = ImportFault::Kind;
+
+Message damage_of(FileView& files, const std::string& file) {
+    if (!files.exists(file)) return {"dependency.gone", {{"path", file}}};
+    if (files.elf(file).or_empty().defect == ElfSummary::Defect::none)
+        return {"dependency.replaced", {{"path", file}}};
+    return defect_of(files, {.kind = LoadFailure::Kind::bad_file, .path = file});
+}
+
+Finding describe_damage(const WorkloadContext& context, const ImportFault& fault, Severity severity) {
+    constexpr std::size_t most_shown = 3;
+    Finding finding{"library-unloadable",
+                    severity,
+                    Effect::none,
+                    {"dependency.damaged", {{"package", fault.asker->title()}}}};
+    for (std::size_t i = 0; i < std::min(fault.files.size(), most_shown); ++i) {
+        finding.because(damage_of(context.files, fault.files[i]));
+        finding.libraries.push_back(path::name(fault.files[i]));
+    }
+    return finding.fix({plan::reinstall_package(context, *fault.asker)});
+}
+
+Finding describe_requirement(const WorkloadContext& context, const PackageInventory& inventory,
+                             const std::vector<const ImportFault*>& faults, Severity severity) {
+    const ImportFault& fault = *faults.front();
+    const PythonPackage* installed = inventory.named(fault.culprit);
+    const Message::Value asker("asker", fault.asker->title());
+    Finding finding =
+        installed == nullptr
+            ? Finding{"dependency-missing",
+                      severity,
+                      Effect::none,
+                      {"dependency.missing", {asker, {"name", fault.culprit}}}}
+            : Finding{"dependency-mismatch",
+                      severity,
+                      Effect::none,
+                      {severity == Severity::note ? "dependency.exceeded" : "dependency.mismatch",
+                       {asker, {"package", installed->title()}}}};
+    for (const ImportFault* it : faults) {
+        if (it->kind != FaultKind::damaged && (it == &fault || !it->victims.empty()))
+            finding.because({"dependency.needs",
+                             {{"asker", it->asker->title()}, {"requirement", it->culprit + it->versions}}});
+    }
+    return finding.fix({plan::install_package(context, inventory, fault.culprit,
+                                              transform(faults, &ImportFault::versions))});
+}
+
+/// "vllm > vllm.config > ... > yaml"
+std::string shortened(Strings chain) {
+    constexpr std::size_t most = 5;
+    if (chain.size() > most) {
+        chain.erase(chain.begin() + 2, chain.end() - 2);
+        chain.insert(chain.begin() + 2, "...");
+    }
+    return join(chain, " > ");
+}
+
+}  // namespace
+
+std::optional<Severity> severity_of(const ImportFault& fault, bool asker_uses_gpu) {
+    if (!fault.victims.empty()) return Severity::error;
+    if (!fault.feature.empty()) return Severity::warning;
+    // People delete the libraries that they do not need, to make an image smaller.
+    if (fault.kind == FaultKind::damaged) return fault.only_lacks_files ? Severity::note : Severity::warning;
+    if (!asker_uses_gpu) return std::nullopt;
+    return fault.kind == FaultKind::numpy_abi ? Severity::warning : Severity::note;
+}
+
+void report_dependency(const WorkloadContext& context, const PackageInventory& inventory,
+                       const std::vector<const ImportFault*>& faults, Severity severity, Findings& findings) {
+    const ImportFault& fault = *faults.front();
+    Finding finding = fault.kind == FaultKind::damaged
+                          ? describe_damage(context, fault, severity)
+                          : describe_requirement(context, inventory, faults, severity);
+    finding.packages = {fault.culprit};
+    add_once(finding.packages, fault.asker->name);
+    append(finding.evidence, fault.evidence);
+    if (fault.chain.size() > 1) finding.because({"dependency.chain", {{"chain", shortened(fault.chain)}}});
+    if (!fault.victims.empty()) {
+        finding.effect = Effect::import_fails;
+        finding.so({"symptom.import", {{"module", fault.chain.front()}}});
+        Strings others;
+        for (const ImportFault* it : faults) {
+            for (const GpuPackage* victim : it->victims) {
+                if (victim != fault.victims.front()) add_once(others, victim->package->name);
+            }
+        }
+        if (!others.empty()) finding.so({"dependency.others_fail", {{"packages", others}}});
+    } else if (!fault.feature.empty()) {
+        finding.so({"dependency.feature_fails", {{"feature", fault.feature}}});
+    } else {
+        finding.so(severity == Severity::note ? "dependency.no_evidence" : "dependency.parts_fail");
+    }
+    findings.all().push_back(std::move(finding));
+}
+
+}  // namespace whygpu::checks

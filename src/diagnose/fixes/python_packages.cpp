@@ -1,0 +1,118 @@
+#include "diagnose/fixes/python_packages.hpp"
+
+#include <algorithm>
+
+#include "base/util/lists.hpp"
+#include "diagnose/fixes/package_managers.hpp"
+#include "diagnose/workloads/gpu_packages.hpp"
+#include "python/packages/version_spec.hpp"
+
+namespace whygpu::plan {
+namespace {
+
+std::vector<CondaPackage> conda_record_of(const EnvContext& context, const PythonPackage& package) {
+    if (!is_from_conda(context.files, package)) return {};
+    return conda_packages(context.files, context.environment->base_prefix,
+                          join(words(package.name, "-"), "[-_.]"));
+}
+
+/// Whether some version could meet all the terms. If one does, one at or just above a bound does.
+bool can_be_met(const Strings& terms) {
+    const std::string spec = join(terms, ",");
+    Strings candidates{"0.0.1"};
+    for (const std::string& term : terms) {
+        const std::string bound(trim(term, "<>=!~.*"));
+        append(candidates, {bound, bound + ".0.1"});
+    }
+    return std::ranges::any_of(candidates,
+                               [&](const std::string& it) { return satisfies(VersionRules::pip, it, spec); });
+}
+
+/// Drops the bounds that others make needless, as in ">=1.17,>=1.23".
+Strings tightest(Strings terms) {
+    const Strings all = terms;
+    std::erase_if(terms, [&](const std::string& term) {
+        const std::string_view side = term.starts_with('>') ? ">" : term.starts_with('<') ? "<" : "";
+        return std::ranges::any_of(all, [&](const std::string& other) {
+            const bool is_exact = other.starts_with("==") && !other.ends_with('*');
+            const auto order = compare_versions(VersionRules::pip, trim(other, "<>="), trim(term, "<>="));
+            return other != term && (is_exact ? !term.starts_with("==")
+                                              : !side.empty() && other.starts_with(side) &&
+                                                    (side == ">" ? std::is_gt(order) : std::is_lt(order)));
+        });
+    });
+    return terms;
+}
+
+}  // namespace
+
+bool is_from_conda(FileView& files, const PythonPackage& package) {
+    if (package.metadata.empty()) return !package.version.empty();
+    return contains(files.lines(package.metadata + "/INSTALLER").or_empty(), "conda");
+}
+
+Fix reinstall_package(const WorkloadContext& context, const PythonPackage& package) {
+    const Message summary("extension.reinstall", {{"name", package.name}});
+    if (const auto conda = conda_record_of(context, package); !conda.empty())
+        return command::for_owner(
+            context, {summary, {command::conda_reinstall(context, context.environment->base_prefix, conda)}});
+    if (!package.site.ends_with("-packages")) return rebuild_package(context, package, {});
+
+    const std::string release(before(package.version, "+"));
+    const Step step = command::pip(
+        context, package.site, "install",
+        {"--force-reinstall", "--no-deps", release.empty() ? package.name : package.name + "==" + release});
+    // An index may have something else under the name of a private build, so that is left to the user.
+    const bool is_private = release != package.version || package.metadata.empty() ||
+                            context.files.exists(package.metadata + "/direct_url.json");
+    return command::for_owner(context, {summary, {is_private ? Step(step.command) : step}});
+}
+
+Fix install_package(const WorkloadContext& context, const PackageInventory& inventory,
+                    const std::string& name, const Strings& versions) {
+    Strings wishes = versions;
+    for (const PythonPackage& package : inventory.all()) {
+        for (const PythonPackage::Need& it : package.needs) {
+            if (it.dependency->name == name) wishes.push_back(it.dependency->versions);
+        }
+    }
+    Strings terms;
+    for (const std::string& wish : wishes) {
+        Strings more = terms;
+        for (std::string& it : words(wish, ",")) add_once(more, std::move(it));
+        if (terms.empty() || can_be_met(more)) terms = std::move(more);
+    }
+    const std::string requirement = name + join(tightest(terms), ",");
+    const Message summary("dependency.install", {{"requirement", requirement}});
+
+    const PythonPackage* installed = inventory.named(name);
+    if (installed != nullptr && !conda_record_of(context, *installed).empty())
+        return command::for_owner(
+            context,
+            {summary, {command::conda(context, "install", context.environment->base_prefix, {requirement})}});
+    const bool is_in_site = installed != nullptr && installed->site.ends_with("-packages");
+    // With its dependencies, pip could replace the framework.
+    return command::for_owner(
+        context, {summary,
+                  {command::pip(context, is_in_site ? installed->site : context.workload.site, "install",
+                                {"--no-deps", requirement})}});
+}
+
+Fix rebuild_package(const WorkloadContext& context, const PythonPackage& package, const Strings& settings) {
+    // pip's cache holds the wheel that it built last time.
+    Strings arguments{"--force-reinstall", "--no-deps", "--no-cache-dir"};
+    if (std::ranges::any_of(package.needs, [](const PythonPackage::Need& it) {
+            return is_frameworks_package(it.dependency->name);
+        }))
+        arguments.emplace_back("--no-build-isolation");
+    const std::string release(before(package.version, "+"));
+    append(arguments, package.site.ends_with("-packages")
+                          ? Strings{"--no-binary", package.name,
+                                    release.empty() ? package.name : package.name + "==" + release}
+                          : Strings{"-e", package.site});
+    Step step = command::pip(context, package.site, "install", arguments);
+    for (const std::string& it : settings) step = command::with_variable(it, step);
+    return {{"extension.rebuild", {{"name", package.name}}}, {step.command}};
+}
+
+}  // namespace whygpu::plan

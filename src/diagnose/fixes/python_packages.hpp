@@ -1,0 +1,21 @@
+#pragma once
+
+#include "base/finding/fix.hpp"
+#include "diagnose/context/context.hpp"
+#include "python/packages/inventory.hpp"
+
+/// Fixes that change one Python package, and leave all the others as they are.
+namespace whygpu::plan {
+
+Fix reinstall_package(const WorkloadContext& context, const PythonPackage& package);
+
+/// Installs a version that meets `versions`, and as many of the other packages' requirements as it can.
+Fix install_package(const WorkloadContext& context, const PackageInventory& inventory,
+                    const std::string& name, const Strings& versions);
+
+/// Compiles it here, with these NAME=VALUE settings. Never applied automatically, since it can take hours.
+Fix rebuild_package(const WorkloadContext& context, const PythonPackage& package, const Strings& settings);
+
+bool is_from_conda(FileView& files, const PythonPackage& package);
+
+}  // namespace whygpu::plan

@@ -1,0 +1,62 @@
+#include "diagnose/program_diagnosis.hpp"
+
+#include "base/util/lists.hpp"
+#include "diagnose/checks/blame.hpp"
+#include "diagnose/fixes/program_workload.hpp"
+#include "diagnose/fixes/shell_commands.hpp"
+#include "diagnose/observation.hpp"
+#include "system/snapshot/failed_read.hpp"
+
+namespace whygpu {
+namespace {
+
+constexpr std::uint16_t x86_64_machine = 62;
+
+void explain_unreadable(const WorkloadContext& context, Findings& findings) {
+    using enum ElfSummary::Defect;
+    const std::string& program = context.launch.program;
+    const Message::Value name("name", context.workload.name);
+    const auto defect = context.files.elf(program).or_empty().defect;
+    if (defect == truncated || defect == corrupt || defect == empty) {
+        findings.error("library-unloadable", Effect::import_fails, {"program.damaged", {name}})
+            .because(checks::defect_of(context.files, {.kind = LoadFailure::Kind::bad_file, .path = program}))
+            .fix({context.workload.reinstall()});
+    } else if (defect == not_elf) {
+        findings.undetermined({"program.script", {{"path", program}}})
+            .fix("program.check_running",
+                 {"whygpu check --pid \"$(" +
+                  command::line({"pgrep", "-n", context.workload.name.substr(0, 15)}) + ")\""});
+    } else {
+        findings.undetermined({"program.unreadable", {name}});
+    }
+}
+
+}  // namespace
+
+WorkloadResult check_program(Machine& machine, const ProcessSpec& launch, const CheckOptions& check_options) {
+    FileView& files = machine.files();
+    WorkloadResult it{launch};
+    observe(machine, it, check_options);
+    if (!is_runnable(files, launch.program) || files.elf(launch.program)->machine != x86_64_machine) {
+        with_check_context(machine, it, [&](const CheckContext& context) {
+            Findings findings = checks::run_on_machine(context, check_options.extras);
+            explain_unreadable(ProgramWorkload(context, {}).context(), findings);
+            it.findings = checks::finish(context, std::move(findings));
+        });
+        return it;
+    }
+
+    const FailedReads failed(files);
+    const ProgramLoad program = load_program(files, machine.host(), launch, it.hardware);
+    for (const std::string& reason : failed.all()) add_once(it.launch.failed_reads, reason);
+    it.loads = with_driver_of(it.loads, program.loads);
+    it.cuda = program.cuda;
+    it.architectures = files.gpu_code(it.loads.kernels, it.loads.kernel_scan).or_empty();
+    with_check_context(machine, it, [&](const CheckContext& context) {
+        it.findings =
+            checks::run(ProgramWorkload(context, program.cuda).context(), program, check_options.extras);
+    });
+    return it;
+}
+
+}  // namespace whygpu

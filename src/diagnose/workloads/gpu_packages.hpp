@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/tables/extensions.hpp"
+#include "base/tables/packages.hpp"
+#include "python/frameworks/framework.hpp"
+#include "python/packages/inventory.hpp"
+
+namespace whygpu {
+
+/// A package that uses the GPU: a framework, one with GPU code of its own, or one that runs on those.
+struct GpuPackage {
+    const PythonPackage* package;
+    const Framework* framework = nullptr;  ///< Set if it is one. Its model then loads its files.
+    const KnownPackage* known = nullptr;
+    const ExtensionKind* extension = nullptr;
+    Strings gpu_files;
+    /// False if it is only there because another package requires it, which may never use it on this machine.
+    bool is_wanted = true;
+
+    /// What its users import.
+    Strings imports() const;
+};
+
+/// The frameworks come first. With `only`, just that package and the GPU packages that it needs.
+std::vector<GpuPackage> find_gpu_packages(FileView& files, const Environment& environment,
+                                          const PackageInventory& inventory,
+                                          const std::vector<Framework>& frameworks,
+                                          const PythonPackage* only);
+
+/// Whether this is the name of a package that installs a framework, such as tensorflow-cpu.
+bool is_frameworks_package(const std::string& name);
+
+/// Whether a package is only a set of NVIDIA's libraries. Those are checked with whatever loads them.
+bool is_cuda_runtime(const PythonPackage& package);
+
+/// A package's native files that are gone, or are no longer what their names say.
+Strings damaged_files(FileView& files, const PythonPackage& package);
+
+}  // namespace whygpu

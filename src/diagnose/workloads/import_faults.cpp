@@ -1,0 +1,187 @@
+#include "diagnose/workloads/import_faults.hpp"
+
+#include <algorithm>
+
+#include "base/util/lists.hpp"
+#include "base/util/path.hpp"
+#include "diagnose/workloads/import_suspects.hpp"
+
+namespace whygpu {
+namespace {
+
+bool is_in_package(std::string_view module, std::string_view outer) {
+    return module.starts_with(outer) && (module.size() == outer.size() || module[outer.size()] == '.');
+}
+
+/// Follows the imports of GPU packages towards one suspect.
+class EvidenceFinder {
+public:
+    EvidenceFinder(FileView& files, const PackageInventory& inventory, ImportGraph& imports,
+                   PackageLoader& loader, ImportFault& fault)
+        : files_(files),
+          inventory_(inventory),
+          imports_(imports),
+          loader_(loader),
+          fault_(fault),
+          culprit_(inventory.named(fault.culprit)),
+          missing_modules_(culprit_ == nullptr ? likely_modules_of(fault.culprit) : Strings{}),
+          on_the_way_(with_dependants(*fault.asker)) {
+        if (fault.kind == ImportFault::Kind::out_of_range) on_the_way_.insert(culprit_);
+        // A framework often goes unmentioned in the requirements of those that import it.
+        for (const PythonPackage& it : inventory.all()) {
+            const auto is_on_the_way = [&](const Dependency& one) { return one.name == fault.asker->name; };
+            if (std::ranges::any_of(it.record->dependencies, is_on_the_way))
+                on_the_way_.merge(with_dependants(it));
+        }
+    }
+
+    void follow(const GpuPackage& root) {
+        if (!on_the_way_.contains(root.package)) return;
+        const auto follows = [&](std::string_view module) {
+            return on_the_way_.contains(inventory_.owner_of_module(module)) || is_missing(module);
+        };
+        const std::vector<TracedImport> trace = imports_.trace(root.imports(), follows);
+        for (const TracedImport& import : trace) {
+            Messages evidence = failure_in(import);
+            if (evidence.empty()) continue;
+            fault_.victims.push_back(&root);
+            if (fault_.victims.size() > 1) return;
+            fault_.chain = import_chain(trace, import);
+            fault_.evidence = std::move(evidence);
+            return;
+        }
+    }
+
+private:
+    bool is_missing(std::string_view module) const {
+        return std::ranges::any_of(missing_modules_,
+                                   [&](const std::string& it) { return is_in_package(module, it); });
+    }
+
+    Messages failure_in(const TracedImport& import) {
+        const Module& module = *import.module;
+        const bool is_askers = inventory_.owner_of_module(module.name) == fault_.asker;
+        if (fault_.kind == ImportFault::Kind::damaged) return is_askers ? damage_in(import) : Messages{};
+        if (import.is_guarded) return {};
+        switch (fault_.kind) {
+            case ImportFault::Kind::missing: return absence_of(import);
+            case ImportFault::Kind::out_of_range:
+                return inventory_.owner_of_module(module.name) == culprit_ ? lack_in(import) : Messages{};
+            case ImportFault::Kind::numpy_abi:
+                if (!is_askers || module.kind != Module::Kind::native ||
+                    !is_built_for_numpy_1(files_, module.file))
+                    return {};
+                return {{"dependency.numpy_1", {{"path", module.file}}}};
+            default:
+                return is_askers ? Messages{{"dependency.known", {{"asker", fault_.asker->title()}}}}
+                                 : Messages{};
+        }
+    }
+
+    Messages absence_of(const TracedImport& import) {
+        if (import.importer == nullptr) return {};
+        Strings modules{import.module->name};
+        for (const std::string& name : import.names) modules.push_back(import.module->name + "." + name);
+        for (const std::string& it : missing_modules_) {
+            const bool is_imported =
+                std::ranges::any_of(modules, [&](const std::string& one) { return is_in_package(one, it); });
+            // An uninstall leaves directories behind, which then import as empty packages.
+            const Module::Kind kind = is_imported ? imports_.find(it).kind : Module::Kind::unknown;
+            const bool is_empty =
+                kind == Module::Kind::directory && (import.module->kind == Module::Kind::absent ||
+                                                    (import.module->name == it && !import.names.empty()));
+            if (kind == Module::Kind::absent || is_empty)
+                return {{"dependency.imports", {{"path", import.importer->file}, {"module", it}}}};
+        }
+        return {};
+    }
+
+    /// A module or a name that this version of the culprit does not have.
+    Messages lack_in(const TracedImport& import) {
+        const Module& module = *import.module;
+        if (import.importer == nullptr || inventory_.owner_of_module(import.importer->name) == culprit_)
+            return {};
+        const Message::Value importer("path", import.importer->file);
+        if (module.kind == Module::Kind::absent) {
+            for (const Module* parent = module.parent; parent != nullptr; parent = parent->parent) {
+                if (parent->kind == Module::Kind::native || parent->kind == Module::Kind::unknown ||
+                    parent->makes_modules)
+                    return {};
+            }
+            return {{"dependency.lacks", {importer, {"name", module.name}, {"package", culprit_->title()}}}};
+        }
+        const Strings lacking = imports_.lacking(module, import.names);
+        if (lacking.empty()) return {};
+        return {{"dependency.lacks",
+                 {importer, {"name", module.name + "." + lacking.front()}, {"package", culprit_->title()}}}};
+    }
+
+    /// Mapping a truncated file kills the process with SIGBUS, which no `try` catches.
+    bool is_fatal(const TracedImport& import, const std::string& file) const {
+        constexpr std::uint64_t page_size = 4096;
+        const Node* node = files_.resolve(file).node;
+        return !import.is_guarded || (node != nullptr && node->size >= page_size &&
+                                      files_.elf(file).or_empty().defect == ElfSummary::Defect::truncated);
+    }
+
+    Messages damage_in(const TracedImport& import) {
+        const Module& module = *import.module;
+        Strings reached{module.file};
+        // A module that is gone may be imported by its name, or taken from its package.
+        const auto add_if_gone = [&](const std::string& name) {
+            const std::string stem = path::join(fault_.asker->site, replace_all(name, ".", "/")) + ".";
+            append(reached,
+                   filter(fault_.files, [&](const std::string& it) { return it.starts_with(stem); }));
+        };
+        if (module.kind == Module::Kind::absent) add_if_gone(module.name);
+        for (const std::string& name : import.names) {
+            if (!module.directories.empty() &&
+                imports_.find(module.name + "." + name).kind == Module::Kind::absent)
+                add_if_gone(module.name + "." + name);
+        }
+        if (module.kind == Module::Kind::native) append(reached, libraries_that_fail(module.file));
+        const std::string* file = find_if(fault_.files, [&](const std::string& it) {
+            return contains(reached, it) && is_fatal(import, it);
+        });
+        return file != nullptr ? Messages{{"dependency.loads", {{"path", *file}}}} : Messages{};
+    }
+
+    /// The damaged libraries that keep a module from loading.
+    Strings libraries_that_fail(const std::string& module) const {
+        LinkMap process = loader_.python_with(nullptr).process();
+        const DlopenResult opened = process.open(module, LinkMap::program);
+        return filter(fault_.files, [&](const std::string& file) {
+            return !opened.ok() && contains(opened.resolutions, path::name(file), &Resolution::name);
+        });
+    }
+
+    FileView& files_;
+    const PackageInventory& inventory_;
+    ImportGraph& imports_;
+    PackageLoader& loader_;
+    ImportFault& fault_;
+    const PythonPackage* culprit_;
+    Strings missing_modules_;
+    PackageSet on_the_way_;  ///< Imports are followed only through these, which keeps the search short.
+};
+
+}  // namespace
+
+std::vector<ImportFault> find_import_faults(FileView& files, const ProcessSpec& launch,
+                                            const PackageInventory& inventory,
+                                            const std::vector<GpuPackage>& gpu_packages, ImportGraph& imports,
+                                            PackageLoader& loader) {
+    PackageSet needed;
+    for (const GpuPackage& it : gpu_packages) {
+        if (!needed.contains(it.package)) needed.merge(with_dependencies(*it.package));
+    }
+    std::vector<ImportFault> faults = find_import_suspects(files, launch, inventory, needed);
+    for (ImportFault& fault : faults) {
+        if (!fault.feature.empty()) continue;
+        EvidenceFinder finder(files, inventory, imports, loader, fault);
+        for (const GpuPackage& it : gpu_packages) finder.follow(it);
+    }
+    return faults;
+}
+
+}  // namespace whygpu

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "diagnose/workloads/package_loader.hpp"
+
+namespace whygpu {
+
+/// Something wrong with a package that GPU packages depend on, or with one of their own files.
+struct ImportFault {
+    enum class Kind {
+        missing,       ///< A requirement is not installed.
+        out_of_range,  ///< A requirement is not met.
+        known_pairing,
+        numpy_abi,
+        damaged
+    };
+
+    Kind kind;
+    std::string culprit;            ///< The package to install or replace.
+    const PythonPackage* asker;     ///< The one that needs it. For damage, the damaged one.
+    std::string versions;           ///< Of the culprit, that would do.
+    std::string feature;            ///< What fails, where that is not the import.
+    Strings files;                  ///< The damaged ones.
+    bool only_lacks_files = false;  ///< They are all gone, and none is corrupt.
+
+    /// The GPU packages whose import is sure to fail because of it. The rest is about the first of them.
+    std::vector<const GpuPackage*> victims;
+    Strings chain;  ///< The modules that lead to the failure.
+    Messages evidence;
+};
+
+/// Finds suspects in the packages' records, and then looks for evidence in their import statements.
+std::vector<ImportFault> find_import_faults(FileView& files, const ProcessSpec& launch,
+                                            const PackageInventory& inventory,
+                                            const std::vector<GpuPackage>& gpu_packages, ImportGraph& imports,
+                                            PackageLoader& loader);
+
+}  // namespace whygpu

@@ -1,0 +1,145 @@
+#include "diagnose/workloads/import_suspects.hpp"
+
+#include <algorithm>
+
+#include "base/util/lists.hpp"
+#include "python/packages/requirement.hpp"
+#include "python/packages/version_spec.hpp"
+
+namespace whygpu {
+namespace {
+
+using FaultKind = ImportFault::Kind;
+
+constexpr const char* numpy_module = "_multiarray_umath";
+
+bool is_met(const PythonPackage& package, const std::string& versions) {
+    return package.is_ambiguous || package.version.empty() ||
+           satisfies(VersionRules::pip, package.version, versions);
+}
+
+/// The library checks cover NVIDIA's wheels, and a toolkit can take their place.
+bool is_cuda_requirement(const std::string& name) {
+    return (name.starts_with("nvidia-") && !name.starts_with("nvidia-ml")) || name == "cuda-toolkit";
+}
+
+class SuspectFinder {
+public:
+    SuspectFinder(FileView& files, const ProcessSpec& launch, const PackageInventory& inventory)
+        : files_(files), launch_(launch), inventory_(inventory) {}
+
+    void examine(const PythonPackage& package) {
+        if (is_cuda_runtime(package)) return;
+        for (const Pairing& pairing : pairings()) {
+            if (contains(pairing.packages, package.name) && is_met(package, pairing.for_versions))
+                examine(package, pairing);
+        }
+        for (const auto& [dependency, installed] : package.needs) {
+            if (is_cuda_requirement(dependency->name) || is_known(package, dependency->name)) continue;
+            if (installed == nullptr && !is_supplied(dependency->name))
+                suspects.push_back({FaultKind::missing, dependency->name, &package, dependency->versions});
+            if (installed != nullptr && !is_met(*installed, dependency->versions))
+                suspects.push_back(
+                    {FaultKind::out_of_range, dependency->name, &package, dependency->versions});
+        }
+        if (!is_known(package, "numpy", FaultKind::known_pairing) && predates_numpy(package))
+            suspects.push_back({FaultKind::numpy_abi, "numpy", &package, "<2"});
+        if (const Strings damaged = damaged_files(files_, package); !damaged.empty()) {
+            suspects.push_back({.kind = FaultKind::damaged,
+                                .culprit = package.name,
+                                .asker = &package,
+                                .files = damaged,
+                                .only_lacks_files = std::ranges::none_of(
+                                    damaged, [&](const std::string& it) { return files_.exists(it); })});
+        }
+    }
+
+    std::vector<ImportFault> suspects;
+
+private:
+    bool is_known(const PythonPackage& asker, const std::string& culprit,
+                  std::optional<FaultKind> kind = {}) const {
+        return std::ranges::any_of(suspects, [&](const ImportFault& it) {
+            return it.asker == &asker && it.culprit == culprit && it.kind == kind.value_or(it.kind);
+        });
+    }
+
+    /// Another package may have the same modules, as opencv-python-headless has opencv-python's.
+    bool is_supplied(const std::string& name) const {
+        return std::ranges::any_of(likely_modules_of(name), [&](const std::string& it) {
+            return inventory_.owner_of_module(it) != nullptr;
+        });
+    }
+
+    void examine(const PythonPackage& package, const Pairing& pairing) {
+        if (!pairing.unless.empty() &&
+            launch_.variable(before(pairing.unless, "=")) == after(pairing.unless, "="))
+            return;
+        for (const std::string& text : pairing.needs) {
+            const PackageRequirement needed = parse_package_requirement(text);
+            const auto* own = find_if(package.needs, [&](const PythonPackage::Need& it) {
+                return it.dependency->name == needed.name;
+            });
+            const std::string own_versions = own != nullptr ? own->dependency->versions : "";
+            const std::string& tested = needed.constraint.empty() ? own_versions : needed.constraint;
+            const PythonPackage* installed = inventory_.named(needed.name);
+            const std::string feature = pairing.fails == "import" ? "" : pairing.fails;
+            const std::string versions = join(words(own_versions + "," + needed.constraint, ","), ",");
+            if (installed == nullptr && own != nullptr && !feature.empty() && needed.constraint.empty() &&
+                !is_supplied(needed.name))
+                suspects.push_back({FaultKind::missing, needed.name, &package, versions, feature});
+            // A feature survives another patch release, which conda's builds often have.
+            const bool is_near =
+                installed != nullptr && !feature.empty() && needed.constraint.empty() &&
+                has_text(tested, Version::parse(installed->version).value_or(Version{}).series().text + ".");
+            if (installed != nullptr && !is_met(*installed, tested) && !is_near)
+                suspects.push_back({FaultKind::known_pairing, needed.name, &package, versions, feature});
+        }
+    }
+
+    /// One build's files all use the same NumPy, so the smallest few are enough to tell.
+    bool predates_numpy(const PythonPackage& package) const {
+        constexpr std::size_t max_files = 8;
+        constexpr std::uint64_t max_size = std::uint64_t{64} << 20U;
+        const PythonPackage* numpy = inventory_.named("numpy");
+        const auto* need =
+            find_if(package.needs, [&](const PythonPackage::Need& it) { return it.package == numpy; });
+        if (numpy == nullptr || need == nullptr || Version::parse(numpy->version) < Version::of(2, 0) ||
+            !satisfies(VersionRules::pip, "1.26.4", need->dependency->versions))
+            return false;
+        std::vector<NativeFile> modules = filter(package.native_files, [](const NativeFile& it) {
+            return is_extension_module(it.path) && it.size < max_size;
+        });
+        std::ranges::stable_sort(modules, {}, &NativeFile::size);
+        modules.resize(std::min(modules.size(), max_files));
+        const NativeFile* user = find_if(modules, [&](const NativeFile& it) {
+            return !files_.strings(it.path, numpy_module).or_empty().empty();
+        });
+        return user != nullptr && is_built_for_numpy_1(files_, user->path);
+    }
+
+    FileView& files_;
+    const ProcessSpec& launch_;
+    const PackageInventory& inventory_;
+};
+
+}  // namespace
+
+bool is_built_for_numpy_1(FileView& files, const std::string& file) {
+    const Strings& names = files.strings(file, numpy_module).or_empty();
+    const auto names_package = [&](std::string_view package) {
+        return std::ranges::any_of(names, [&](const std::string& it) { return has_text(it, package); });
+    };
+    return names_package("numpy.core.") && !names_package("numpy._core.");
+}
+
+std::vector<ImportFault> find_import_suspects(FileView& files, const ProcessSpec& launch,
+                                              const PackageInventory& inventory, const PackageSet& packages) {
+    SuspectFinder finder(files, launch, inventory);
+    for (const PythonPackage& it : inventory.all()) {
+        if (packages.contains(&it)) finder.examine(it);
+    }
+    return std::move(finder.suspects);
+}
+
+}  // namespace whygpu

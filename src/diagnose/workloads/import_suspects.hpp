@@ -1,0 +1,15 @@
+#pragma once
+
+#include "diagnose/workloads/import_faults.hpp"
+
+namespace whygpu {
+
+/// What the records of these packages suggest, with no victims yet. This is quick, since a healthy
+/// environment pays for it too.
+std::vector<ImportFault> find_import_suspects(FileView& files, const ProcessSpec& launch,
+                                              const PackageInventory& inventory, const PackageSet& packages);
+
+/// Whether an extension module uses NumPy's C API as it was before NumPy 2, which then refuses to load it.
+bool is_built_for_numpy_1(FileView& files, const std::string& file);
+
+}  // namespace whygpu

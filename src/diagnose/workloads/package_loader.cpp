@@ -1,0 +1,197 @@
+// A package's files do not say which of them it needs. Many ship optional back ends, or one build for each
+// CUDA, and open them from Python after loading their libraries by hand. So a failure counts only for a file
+// that the package cannot do without: its main file, one that importing it is sure to load, or the best one
+// if none works. A library that is elsewhere in the environment counts as found if the package's code could
+// have loaded it first.
+
+#include "diagnose/workloads/package_loader.hpp"
+
+#include <algorithm>
+
+#include "base/util/lists.hpp"
+#include "base/util/path.hpp"
+#include "diagnose/workloads/bitsandbytes.hpp"
+#include "python/frameworks/importing.hpp"
+#include "python/frameworks/modules.hpp"
+
+namespace whygpu {
+namespace {
+
+bool matches_any(const Strings& globs, const std::string& file) {
+    return std::ranges::any_of(globs,
+                               [&](const std::string& glob) { return glob_matches(glob, path::name(file)); });
+}
+
+bool declares_cuda_libraries(const PythonPackage& package) {
+    return std::ranges::any_of(package.record->dependencies, [](const Dependency& it) {
+        return it.name.starts_with("nvidia-") || it.name.starts_with("cuda-");
+    });
+}
+
+}  // namespace
+
+const LoadSimulator& PackageLoader::python_with(const Framework* framework) {
+    // The driver is checked once, for the machine.
+    const auto [python, is_new] = pythons_.try_emplace(framework, files_, host_, launch_, environment_.python,
+                                                       LoadSimulator::Options{.assume_driver = true});
+    if (is_new && framework != nullptr) import_first(python->second, environment_, framework->info().name);
+    return python->second;
+}
+
+std::vector<const Framework*> PackageLoader::frameworks_of(const GpuPackage& it) const {
+    std::vector<const Framework*> found;
+    for (const std::string& file : it.gpu_files) {
+        const FrameworkInfo* linked = linked_framework(files_, file);
+        if (const Framework* framework = find_if(
+                frameworks_, [&](const Framework& one) { return linked != nullptr && one.is(linked->name); }))
+            add_once(found, framework);
+    }
+    const PackageSet needed = with_dependencies(*it.package);
+    for (const Framework& framework : frameworks_) {
+        const PythonPackage* package = inventory_.owner_of_module(framework.info().name);
+        const bool is_beside = it.known != nullptr && framework.is(it.known->only_beside);
+        if (needed.contains(package) || is_beside) add_once(found, &framework);
+    }
+    return found;
+}
+
+PackageLoader::OwnImports PackageLoader::own_imports(const GpuPackage& it) {
+    OwnImports own;
+    const auto is_own = [&](std::string_view module) {
+        own.imports_framework |= std::ranges::any_of(
+            frameworks_, [&](const Framework& one) { return one.is(before(module, ".")); });
+        return inventory_.owner_of_module(module) == it.package;
+    };
+    for (const TracedImport& import : imports_.trace(it.package->public_modules(), is_own)) {
+        own.loads_libraries |= import.module->loads_libraries;
+        if (import.module->kind == Module::Kind::native && !import.is_guarded)
+            own.native_files.push_back(import.module->file);
+    }
+    return own;
+}
+
+std::string PackageLoader::back_end_of(const GpuPackage& it, PackageLoad& result) const {
+    Strings own = transform(it.package->native_files, &NativeFile::path);
+    // conda's build uses the environment's libraries.
+    if (own.empty())
+        own = files_.expand(environment_.base_prefix,
+                            "[lb]i[bn]/" + std::string(before(it.known->back_ends.front(), "-")) + "*");
+    if (const std::string* file =
+            find_if(own, [&](const std::string& one) { return matches_any(it.known->back_ends, one); }))
+        return *file;
+    // Old releases have it all in one library.
+    if (std::ranges::any_of(own, [&](const std::string& one) { return is_gpu_file(files_, one); })) return {};
+
+    const std::string* other =
+        find_if(own, [&](const std::string& one) { return matches_any(it.known->other_back_ends, one); });
+    if (other != nullptr) {
+        result.unknown = {"package.other_back_end", {{"package", it.package->title()}, {"path", *other}}};
+    } else if (own.empty()) {
+        result.unknown = {"package.no_file",
+                          {{"package", it.package->title()}, {"files", it.known->back_ends}}};
+    } else {
+        result.no_build = {
+            {"package.no_back_end", {{"folder", path::parent(own.front())}, {"files", it.known->back_ends}}}};
+    }
+    return {};
+}
+
+std::string PackageLoader::main_file(const GpuPackage& it, PackageLoad& result) const {
+    if (it.package->name == bitsandbytes_name)
+        return bitsandbytes_library(files_, launch_, *it.package, frameworks_, result);
+    if (it.known != nullptr && !it.known->back_ends.empty()) return back_end_of(it, result);
+
+    Strings modules = it.extension != nullptr ? it.extension->modules : Strings{};
+    if (it.known != nullptr) append(modules, it.known->modules);
+    for (const std::string& module : modules) {
+        const std::string stem = path::join(it.package->site, module);
+        if (auto file = find_module(files_, environment_, stem)) return *file;
+        // One that is recorded and gone.
+        if (const NativeFile* gone = find_if(it.package->native_files, [&](const NativeFile& one) {
+                return one.path.starts_with(stem + ".");
+            }))
+            return gone->path;
+    }
+    if (!modules.empty() && it.gpu_files.empty())
+        result.unknown = {"package.no_file", {{"package", it.package->title()}, {"files", modules}}};
+    // By convention, a package's main extension is PACKAGE._C.
+    const std::string* usual = find_if(it.gpu_files, [&](const std::string& file) {
+        return path::parent(path::parent(file)) == it.package->site && path::name(file).starts_with("_C.");
+    });
+    return usual != nullptr ? *usual : "";
+}
+
+PluginAttempt PackageLoader::attempt(const GpuPackage& it, const Strings& group, const LinkMap& process) {
+    std::optional<OwnImports> own;
+    const auto provider = [&](const std::string& name) -> std::string {
+        const auto holders = inventory_.holders_of(name);
+        if (holders.empty()) return {};
+        if (!own) own = own_imports(it);
+        const bool runs_code_first = own->loads_libraries || !contains(own->native_files, group.front());
+        const PackageSet needed = with_dependencies(*it.package);
+        for (const auto& [holder, file] : holders) {
+            const bool is_known_to_it = needed.contains(holder) ||
+                                        before(holder->name, "-") == before(it.package->name, "-") ||
+                                        (is_cuda_runtime(*holder) && declares_cuda_libraries(*it.package));
+            if (runs_code_first && is_known_to_it) return file;
+        }
+        return {};
+    };
+    PluginAttempt best = try_plugins(process, files_, hardware_, group, provider);
+    if (best.loads() || !own_imports(it).imports_framework) return best;
+    // It imports a framework that it does not require, and so gets that one's libraries.
+    for (const Framework& framework : frameworks_) {
+        const LinkMap& other = python_with(&framework).process();
+        PluginAttempt next = try_plugins(other, files_, hardware_, group, provider);
+        if (next.failures.size() >= best.failures.size()) continue;
+        best = std::move(next);
+        best.after = &framework;
+    }
+    return best;
+}
+
+PluginAttempt PackageLoader::deciding_attempt(const GpuPackage& it, const std::string& main,
+                                              const LinkMap& process) {
+    std::vector<PluginAttempt> attempts;
+    if (!main.empty()) {
+        attempts.push_back(attempt(it, {main}, process));
+        if (!attempts.front().works() || it.package->name == bitsandbytes_name) return attempts.front();
+    }
+    for (const Strings& group : plugin_groups(files_, it.gpu_files)) {
+        if (!contains(group, main)) attempts.push_back(attempt(it, group, process));
+    }
+    const auto is_needed = [&](const PluginAttempt& one) {
+        return !one.loads() && contains(own_imports(it).native_files, one.file);
+    };
+    if (const PluginAttempt* failed = find_if(attempts, is_needed)) return *failed;
+    if (attempts.empty() || !main.empty()) return attempts.empty() ? PluginAttempt{} : attempts.front();
+
+    // A file with no kernels does not make up for those that have the wrong ones, or that do not load.
+    const auto has_code = [&](const PluginAttempt& one) {
+        return one.code || files_.gpu_code(one.file, CodeScan::typical).present();
+    };
+    return std::ranges::min(attempts, {}, [&](const PluginAttempt& one) {
+        return std::tuple(!has_code(one), !one.works(), !one.loads());
+    });
+}
+
+PackageLoad PackageLoader::load(const GpuPackage& it) {
+    PackageLoad result;
+    const std::string main = main_file(it, result);
+    if (!result.no_build.empty() || result.unknown || (main.empty() && it.gpu_files.empty())) return result;
+
+    const std::vector<const Framework*> frameworks = frameworks_of(it);
+    const Framework* framework = frameworks.empty() ? nullptr : frameworks.front();
+    const PluginAttempt deciding = deciding_attempt(it, main, python_with(framework).process());
+    if (deciding.file.empty()) return result;
+    result.file = deciding.file;
+    result.is_main = deciding.file == main;
+    result.cuda = deciding.cuda;
+    result.is_imported = !deciding.loads() && contains(own_imports(it).native_files, deciding.file);
+    LoadSimulator loader = python_with(deciding.after != nullptr ? deciding.after : framework);
+    record_attempt(loader, deciding, result.is_imported ? Stage::import : Stage::first_use);
+    result.loads = std::move(loader).finish();
+    return result;
+}
+
+}  // namespace whygpu

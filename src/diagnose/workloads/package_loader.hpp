@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "diagnose/workloads/gpu_packages.hpp"
+#include "diagnose/workloads/plugins.hpp"
+#include "python/imports/import_graph.hpp"
+
+namespace whygpu {
+
+/// What came of loading a package's GPU files.
+struct PackageLoad {
+    LoadReport loads;  ///< Of the one file that decides the verdict.
+    std::string file;  ///< Empty if it has none.
+    std::optional<Version> cuda;
+    bool is_main = false;             ///< The package is known to need that file.
+    bool is_imported = false;         ///< Importing the package is sure to load that file.
+    Messages no_build;                ///< Why none of its files is a CUDA build for this environment.
+    std::string misleading_variable;  ///< One that made it choose another file than it would have.
+    std::optional<Message> unknown;
+};
+
+/// Loads the packages of one environment, each in a process of its own that has imported its framework.
+class PackageLoader {
+public:
+    PackageLoader(FileView& files, const Host& host, const ProcessSpec& launch,
+                  const Environment& environment, const Hardware& hardware, const PackageInventory& inventory,
+                  const std::vector<Framework>& frameworks, ImportGraph& imports)
+        : files_(files),
+          host_(host),
+          launch_(launch),
+          environment_(environment),
+          hardware_(hardware),
+          inventory_(inventory),
+          frameworks_(frameworks),
+          imports_(imports) {}
+
+    PackageLoad load(const GpuPackage& it);
+    /// Those that it runs on. One that it links comes first.
+    std::vector<const Framework*> frameworks_of(const GpuPackage& it) const;
+    /// A Python that has imported this framework, or none.
+    const LoadSimulator& python_with(const Framework* framework);
+
+private:
+    struct OwnImports {
+        Strings native_files;
+        bool loads_libraries = false;
+        bool imports_framework = false;
+    };
+
+    OwnImports own_imports(const GpuPackage& it);
+    /// The file without which it cannot use the GPU, if that is known.
+    std::string main_file(const GpuPackage& it, PackageLoad& result) const;
+    std::string back_end_of(const GpuPackage& it, PackageLoad& result) const;
+    PluginAttempt attempt(const GpuPackage& it, const Strings& group, const LinkMap& process);
+    PluginAttempt deciding_attempt(const GpuPackage& it, const std::string& main, const LinkMap& process);
+
+    FileView& files_;
+    const Host& host_;
+    const ProcessSpec& launch_;
+    const Environment& environment_;
+    const Hardware& hardware_;
+    const PackageInventory& inventory_;
+    const std::vector<Framework>& frameworks_;
+    ImportGraph& imports_;
+    std::map<const Framework*, LoadSimulator> pythons_;
+};
+
+}  // namespace whygpu

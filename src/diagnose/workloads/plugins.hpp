@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "diagnose/workloads/gpu_files.hpp"
+#include "python/frameworks/framework.hpp"
+#include "python/frameworks/load_simulator.hpp"
+
+/// Loads the native files that a package or a program opens by itself, when no model says how it does so.
+namespace whygpu {
+
+/// Where the workload's own code might find a library that the loader does not. Empty if nowhere.
+using LibraryProvider = std::function<std::string(const std::string& name)>;
+
+struct PluginAttempt {
+    std::string file;
+    const Framework* after = nullptr;   ///< One that must be imported first, if the caller did not know that.
+    Strings preloads;                   ///< What must be opened first.
+    std::vector<LoadFailure> failures;  ///< Those that remain even then.
+    std::string kernels;  ///< The file, or a library that it links, whichever holds its GPU code.
+    std::optional<CodeAssessment> code;
+    std::optional<Version> cuda;
+    bool suits_driver = true;
+
+    bool loads() const { return failures.empty(); }
+    bool works() const { return loads() && suits_driver && (!code || code->fit <= CodeFit::through_ptx); }
+};
+
+/// Sorts files into groups whose paths differ only in their digits, such as one for each CUDA or FFmpeg. Only
+/// one of a group needs to work. Files that another one links are left out. The largest come first.
+std::vector<Strings> plugin_groups(FileView& files, const Strings& plugins);
+
+/// Tries a group's files in turn, and returns the best.
+PluginAttempt try_plugins(const LinkMap& process, FileView& files, const Hardware& hardware,
+                          const Strings& group, const LibraryProvider& provider);
+
+/// Opens the file again, for the report.
+void record_attempt(LoadSimulator& loader, const PluginAttempt& attempt, Stage stage);
+
+}  // namespace whygpu

@@ -1,0 +1,177 @@
+// A missing or mismatched package is only a suspicion: many are needed just by code that never runs. The
+// evidence is a chain of import statements that leads to it from a package that the user imports, in which no
+// statement is inside a function, a condition, or a `try` that catches the failure. This file finds such
+// chains. It errs towards silence: whatever only running the code would show is taken to work.
+
+#include "python/imports/import_graph.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/util/lists.hpp"
+#include "base/util/path.hpp"
+#include "python/frameworks/modules.hpp"
+
+namespace whygpu {
+namespace {
+
+constexpr std::size_t max_traced_imports = 200'000;
+constexpr std::ptrdiff_t max_module_depth = 32;
+
+std::string_view parent_name(std::string_view name) {
+    return has_text(name, ".") ? name.substr(0, name.rfind('.')) : "";
+}
+
+/// Resolves the leading dots of a relative import. Empty if they lead out of the package.
+std::string absolute_name(const Module& importer, std::string_view name) {
+    if (!name.starts_with('.')) return std::string(name);
+    std::string_view base = importer.directories.empty() ? parent_name(importer.name) : importer.name;
+    for (name.remove_prefix(1); name.starts_with('.'); name.remove_prefix(1)) base = parent_name(base);
+    return base.empty() || name.empty() ? std::string(base) : std::string(base).append(".").append(name);
+}
+
+class Tracer {
+public:
+    Tracer(ImportGraph& graph, const ImportGraph::Filter& follows) : graph_(graph), follows_(follows) {}
+
+    std::vector<TracedImport> trace(const Strings& roots) && {
+        for (const std::string& root : roots) add({root}, nullptr, std::nullopt);
+        for (const bool guarded : {false, true}) {
+            for (std::size_t next = 0; next < trace_.size() && next < max_traced_imports; ++next) {
+                const Module* module = trace_[next].module;
+                if (trace_[next].is_guarded != guarded || !has_run_.insert(module).second) continue;
+                for (ImportStatement statement : module->imports) {
+                    statement.module = absolute_name(*module, statement.module);
+                    statement.is_guarded |= guarded;
+                    add(statement, module, next);
+                }
+            }
+        }
+        return std::move(trace_);
+    }
+
+private:
+    void add(const ImportStatement& statement, const Module* importer, std::optional<std::size_t> cause) {
+        const auto record = [&](const Module& module, Strings names) {
+            if (!names.empty() || !has_run_.contains(&module))
+                trace_.push_back({&module, importer, std::move(names), statement.is_guarded, cause});
+        };
+        if (statement.module.empty() || std::ranges::count(statement.module, '.') > max_module_depth) return;
+        // A namespace package belongs to nobody, as in `from google import protobuf`.
+        const auto is_followed = [&](const std::string& name) {
+            return follows_(statement.module + "." + name);
+        };
+        if (!follows_(statement.module) && std::ranges::none_of(statement.names, is_followed)) return;
+
+        const Module& module = graph_.find(statement.module);
+        for (const Module* parent = module.parent; parent != nullptr; parent = parent->parent)
+            record(*parent, {});
+        Strings names;
+        for (const std::string& name : statement.names) {
+            const Module* below =
+                module.directories.empty() || name == "*" ? nullptr : &graph_.find(module.name + "." + name);
+            if (below != nullptr && below->kind != Module::Kind::absent) {
+                record(*below, {});
+            } else if (name != "*") {
+                names.push_back(name);
+            }
+        }
+        record(module, std::move(names));
+    }
+
+    ImportGraph& graph_;
+    const ImportGraph::Filter& follows_;
+    std::vector<TracedImport> trace_;
+    std::set<const Module*> has_run_;
+};
+
+}  // namespace
+
+const Module& ImportGraph::find(const std::string& name) {
+    if (const auto known = modules_.find(name); known != modules_.end()) return known->second;
+    Module module;
+    module.name = name;
+    if (has_text(name, ".")) {
+        module.parent = &find(std::string(parent_name(name)));
+        locate(module, module.parent->directories);
+    } else {
+        Strings directories = environment_.search_path;
+        for (const std::string& it : environment_.startup.editable_packages) {
+            if (path::name(it) == name) directories.push_back(path::parent(it));
+        }
+        locate(module, directories);
+    }
+    if (module.kind == Module::Kind::source)
+        static_cast<ModuleImports&>(module) =
+            decode_imports(files_.lines(module.file, "", LineFilter::imports).or_empty());
+    return modules_.emplace(name, std::move(module)).first->second;
+}
+
+/// In each directory Python prefers a package, then an extension module, then a source file. Directories with
+/// no __init__.py add up to a namespace package.
+void ImportGraph::locate(Module& module, const Strings& directories) {
+    const std::string name = module.name.substr(module.name.rfind('.') + 1);
+    const std::size_t gaps_before = files_.gaps().size();
+    const auto is_file_at = [&](const std::string& stem) {
+        const Strings found = files_.expand(path::parent(stem), path::name(stem) + ".*");
+        const auto native =
+            std::ranges::any_of(found, [](const std::string& it) { return it.ends_with(".so"); })
+                ? find_module(files_, environment_, stem)
+                : std::nullopt;
+        if (!native && !contains(found, stem + ".py") && !contains(found, stem + ".pyc")) return false;
+        module.kind = native                          ? Module::Kind::native
+                      : contains(found, stem + ".py") ? Module::Kind::source
+                                                      : Module::Kind::unknown;
+        module.file = native.value_or(stem + ".py");
+        return true;
+    };
+    for (const std::string& directory : directories) {
+        const std::string stem = path::join(directory, name);
+        const bool is_directory =
+            !files_.list(directory, name).or_empty().empty() && files_.is_directory(stem);
+        if (is_directory && is_file_at(stem + "/__init__")) {
+            module.directories = {stem};
+            return;
+        }
+        if (is_file_at(stem)) {
+            module.directories.clear();
+            return;
+        }
+        if (is_directory) module.directories.push_back(stem);
+    }
+    module.kind = module.directories.empty() ? Module::Kind::absent : Module::Kind::directory;
+    if (files_.gaps().size() > gaps_before) module.kind = Module::Kind::unknown;
+}
+
+std::vector<TracedImport> ImportGraph::trace(const Strings& roots, const Filter& follows) {
+    return Tracer(*this, follows).trace(roots);
+}
+
+Strings ImportGraph::lacking(const Module& module, Strings names, int depth) {
+    constexpr int max_star_depth = 4;
+    std::erase_if(names, [](const std::string& it) { return it.starts_with("__") && it != "__version__"; });
+    if (module.kind == Module::Kind::directory) return names;
+    if (names.empty() || module.kind != Module::Kind::source || module.makes_names || depth > max_star_depth)
+        return {};
+    // A star import may be in a condition, where the list of imports does not show it.
+    const auto& stars = files_.lines(module.file, "import *");
+    const auto& spelled = files_.lines(module.file, join(names, " "), LineFilter::words);
+    if (!spelled.present() || !stars.present()) return {};
+    std::erase_if(names, [&](const std::string& it) { return contains(*spelled, it); });
+    for (const std::string& line : *stars) {
+        if (!line.starts_with("from ")) continue;
+        const std::string source = absolute_name(module, before(after(line, "from "), " "));
+        names = source.empty() ? Strings{} : lacking(find(source), std::move(names), depth + 1);
+    }
+    return names;
+}
+
+Strings import_chain(const std::vector<TracedImport>& trace, const TracedImport& last) {
+    Strings chain{last.module->name};
+    for (auto cause = last.cause; cause; cause = trace[*cause].cause)
+        chain.push_back(trace[*cause].module->name);
+    std::ranges::reverse(chain);
+    return chain;
+}
+
+}  // namespace whygpu

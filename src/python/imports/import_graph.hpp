@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "python/env/environment.hpp"
+#include "python/imports/import_statements.hpp"
+
+namespace whygpu {
+
+struct Module : ModuleImports {
+    enum class Kind { source, native, directory, absent, unknown };
+
+    std::string name;
+    Kind kind = Kind::absent;
+    std::string file;
+    Strings directories;  ///< Where its submodules are. Empty unless it is a package.
+    const Module* parent = nullptr;
+};
+
+/// One import that starting a program would run.
+struct TracedImport {
+    const Module* module;
+    const Module* importer;            ///< Null for the program's own import.
+    Strings names;                     ///< Those taken from the module, other than its submodules.
+    bool is_guarded;                   ///< An ImportError from it would be caught on the way up.
+    std::optional<std::size_t> cause;  ///< The index of the import that ran the importer.
+};
+
+/// Works out which modules an import runs, by reading them. Each is read once, and only when it is reached.
+class ImportGraph {
+public:
+    /// Decides, from a module's full name, whether to read it.
+    using Filter = std::function<bool(std::string_view)>;
+
+    ImportGraph(FileView& files, const Environment& environment) : files_(files), environment_(environment) {}
+
+    const Module& find(const std::string& name);
+    /// The imports that follow from importing these modules, nearest first, and guarded ones last.
+    std::vector<TracedImport> trace(const Strings& roots, const Filter& follows);
+    /// Those of the names that the module certainly lacks.
+    Strings lacking(const Module& module, Strings names, int depth = 0);
+
+private:
+    void locate(Module& module, const Strings& directories);
+
+    FileView& files_;
+    const Environment& environment_;
+    std::map<std::string, Module, std::less<>> modules_;
+};
+
+/// The modules that lead to an import, from the program's own on.
+Strings import_chain(const std::vector<TracedImport>& trace, const TracedImport& last);
+
+}  // namespace whygpu

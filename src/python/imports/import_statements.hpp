@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/util/text.hpp"
+
+namespace whygpu {
+
+/// An import that runs whenever its module is imported.
+struct ImportStatement {
+    std::string module;       ///< With its leading dots.
+    Strings names;            ///< Of `from MODULE import NAMES`.
+    bool is_guarded = false;  ///< An ImportError from it is caught.
+};
+
+struct ModuleImports {
+    std::vector<ImportStatement> imports;
+    bool loads_libraries = false;  ///< Through ctypes or the like.
+    bool makes_modules = false;    ///< It may have submodules that are not files.
+    bool makes_names = false;      ///< It has names that its source does not spell out.
+};
+
+/// What `FileView::lines` records for `LineFilter::imports`. Imports in functions, loops and conditions are
+/// left out, since they may never run.
+Strings encode_imports(std::string_view source);
+ModuleImports decode_imports(const Strings& lines);
+
+}  // namespace whygpu

@@ -1,0 +1,114 @@
+#include "python/packages/markers.hpp"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <utility>
+
+#include "base/util/lists.hpp"
+#include "python/packages/requirement.hpp"
+#include "python/packages/version_spec.hpp"
+
+namespace whygpu {
+namespace {
+
+constexpr auto platform = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"os_name", "posix"},
+    {"sys_platform", "linux"},
+    {"platform_system", "Linux"},
+    {"platform_machine", "x86_64"},
+    {"implementation_name", "cpython"},
+    {"platform_python_implementation", "CPython"},
+});
+
+class MarkerEvaluator {
+public:
+    MarkerEvaluator(std::string_view marker, const Version& python) : rest_(marker), python_(python) {}
+
+    MarkerResult evaluate() && {
+        const bool value = any_of(0);
+        return {value && is_valid_ && trim(rest_).empty(), std::move(extra_)};
+    }
+
+private:
+    static constexpr int max_nesting = 32;
+
+    bool take(std::string_view token) {
+        rest_ = trim(rest_);
+        if (!rest_.starts_with(token)) return false;
+        rest_.remove_prefix(token.size());
+        return true;
+    }
+
+    std::string_view take_any_of(std::string_view characters) {
+        rest_ = trim(rest_);
+        const std::string_view token = rest_.substr(0, rest_.find_first_not_of(characters));
+        rest_.remove_prefix(token.size());
+        return token;
+    }
+
+    bool any_of(int depth) {
+        bool value = all_of(depth);
+        while (take("or")) value = all_of(depth) || value;
+        return value;
+    }
+
+    bool all_of(int depth) {
+        bool value = term(depth);
+        while (take("and")) value = term(depth) && value;
+        return value;
+    }
+
+    bool term(int depth) {
+        if (depth > max_nesting || !take("(")) return comparison();
+        const bool value = any_of(depth + 1);
+        is_valid_ &= take(")");
+        return value;
+    }
+
+    bool comparison() {
+        const auto left = operand();
+        const std::string_view op = take("not in") ? "not in" : take("in") ? "in" : take_any_of("<>=!~");
+        const auto right = operand();
+        if (!left || !right) {
+            if (op == "==" && extra_.empty())
+                extra_ = normalised_package_name(left.value_or(right.value_or("")));
+            return true;
+        }
+        if (op.ends_with("in")) return has_text(*right, *left) == (op == "in");
+        if (Version::parse(*left) && Version::parse(*right))
+            return satisfies(VersionRules::pip, *left, std::string(op) + *right);
+        is_valid_ &= op == "==" || op == "!=";
+        return (*left == *right) == (op == "==");
+    }
+
+    /// Nothing for the variable `extra`.
+    std::optional<std::string> operand() {
+        for (const std::string_view quote : {"\"", "'"}) {
+            if (!take(quote)) continue;
+            const std::string_view text = before(rest_, quote);
+            rest_ = after(rest_, quote);
+            return std::string(text);
+        }
+        const std::string_view name = take_any_of("abcdefghijklmnopqrstuvwxyz_.");
+        if (name == "extra") return std::nullopt;
+        if (name == "python_version") return python_.series().text;
+        if (name == "python_full_version" || name == "implementation_version") return python_.text;
+        const auto* known = find_if(platform, [&](const auto& it) { return it.first == name; });
+        is_valid_ &= known != nullptr;
+        return known != nullptr ? std::string(known->second) : "";
+    }
+
+    std::string_view rest_;
+    const Version& python_;
+    std::string extra_;
+    bool is_valid_ = true;
+};
+
+}  // namespace
+
+MarkerResult evaluate_marker(std::string_view marker, const Version& python) {
+    return trim(marker).empty() ? MarkerResult{true} : MarkerEvaluator(marker, python).evaluate();
+}
+
+}  // namespace whygpu
