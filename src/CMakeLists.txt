@@ -5,7 +5,7 @@ list(REMOVE_ITEM cold_sources cli/main.cpp)
 
 # A run spends its time reading files and scanning logs. The rest mostly builds sentences, so it is optimised
 # less, which is quicker to compile.
-set(hot "^(base/(os|tables|util)|system/(binary|loader|snapshot)|diagnose/probe|commands/explain/(decoder|signatures))/")
+set(hot "^(base/(os|tables|util)|system/(binary|loader|snapshot)|python/(env|packages)|diagnose/probe|commands/explain/(decoder|signatures))/")
 set(hot_sources ${cold_sources})
 list(FILTER hot_sources INCLUDE REGEX ${hot})
 list(FILTER cold_sources EXCLUDE REGEX ${hot})

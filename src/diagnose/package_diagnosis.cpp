@@ -249,6 +249,7 @@ void PackageDiagnosis::report_gap(std::vector<WorkloadResult>& cases) const {
         if (!failed_reads_.empty()) {
             checks::report_failed_reads(context, failed_reads_, first.findings);
         } else if (is_not_recorded(inventory_.gap())) {
+            if (first.findings.verdict() == Verdict::not_ready) return;
             first.findings.note("undetermined", "package.old_snapshot")
                 .fix("package.new_snapshot", {"whygpu snapshot -o whygpu.json"});
         } else {

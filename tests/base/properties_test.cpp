@@ -50,7 +50,7 @@ TEST_F(Property, ASnapshotKeepsAnyBytes) {
     for (int round = 0; round < 50; ++round) {
         const Strings texts{awkward_bytes(), awkward_bytes() + '\0', awkward_bytes(), awkward_bytes()};
         const FileQuery file{texts[0], texts[1]};
-        Snapshot snapshot{.launches = {{texts[0], {{texts[1], texts[2]}}, "/" + texts[3]}}};
+        Snapshot snapshot{.launches = {{texts[0], texts[3], {{texts[1], texts[2]}}, "/" + texts[3]}}};
         snapshot.files.lines[file] = texts;
         snapshot.files.listings[file] = Unknown{texts[2]};
         snapshot.files.strings[file] = Strings{};

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #define REAL(name) ((__typeof__(name)*)dlsym(RTLD_NEXT, #name))
@@ -67,6 +68,13 @@ ssize_t read(int fd, void* data, size_t size) {
 ssize_t pread(int fd, void* data, size_t size, off_t offset) {
     if (!strikes_open_file(__func__, fd)) return REAL(pread)(fd, data, size, offset);
     return errno == 0 ? 0 : -1;
+}
+
+/* As on NFS, no read is served without waiting, so that each goes through pread. */
+ssize_t preadv2(int fd, const struct iovec* parts, int count, off_t offset, int flags) {
+    (void)fd, (void)parts, (void)count, (void)offset, (void)flags;
+    errno = EOPNOTSUPP;
+    return -1;
 }
 
 struct dirent* readdir(DIR* folder) {

@@ -10,6 +10,7 @@ from oracle.all_scenarios import SCENARIOS
 from oracle.driver_releases import RELEASES, Release
 from oracle.installs import BARE, CACHE, INSTALLS, SPARES, Install
 from oracle.monitoring import JUDGES
+from oracle.mutations import check_healthy_stacks, damage_at_random
 from oracle.namespace import BUILD, run_isolated
 from oracle.porting import MOVES
 from oracle.real_driver import PLAYS
@@ -42,6 +43,11 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--keep-snapshots", action="store_true", help="record the demo and the tests' snapshots anew"
     )
+    parser.add_argument(
+        "--mutations", type=int, metavar="COUNT", help="instead, damage whole stacks at random"
+    )
+    parser.add_argument("--seed", default="1", help="for --mutations")
+    parser.add_argument("--healthy", action="store_true", help="instead, check stacks that have no damage")
     arguments = parser.parse_args()
     if unknown := set(arguments.installs) - set(NAMES):
         parser.error(f"no such install: {', '.join(unknown)}")
@@ -115,6 +121,10 @@ class Tally:
 
 def main() -> int:
     arguments = parse_arguments()
+    if arguments.mutations:
+        return damage_at_random(arguments.mutations, arguments.seed, arguments.only)
+    if arguments.healthy:
+        return check_healthy_stacks(arguments.only, arguments.discard)
     tally = Tally(arguments)
     for name in arguments.installs or NAMES:
         install = (INSTALLS | BARE)[name]

@@ -21,6 +21,8 @@ def uv(*arguments: str | Path, check: bool = True) -> bool:
 class Stack:
     name: str
     requirements: str
+    imports: str
+    """What its users import."""
 
     @property
     def prefix(self) -> Path:
@@ -33,6 +35,13 @@ class Stack:
             self.discard()
             uv("venv", "--python", sys.executable, self.prefix)
             uv("pip", "install", "--python", self.prefix, *self.requirements.split())
+            # This also compiles the bytecode, which halves the time of every later import.
+            subprocess.run(
+                [self.prefix / "bin/python", "-c", "import " + ", ".join(self.imports.split())],
+                check=False,
+                capture_output=True,
+                env={},
+            )
             done.touch()
         return self.prefix
 
@@ -44,15 +53,53 @@ TORCH = "torch==2.6.0"
 STACKS = {
     it.name: it
     for it in [
-        Stack("vllm", "vllm"),
-        Stack("qlora", f"{TORCH} transformers<5 peft accelerate bitsandbytes==0.45.5 setuptools"),
-        Stack("paddleocr", "paddlepaddle-gpu==2.6.2 paddleocr==2.9.1 setuptools"),
-        Stack("diffusers", f"{TORCH} torchvision xformers==0.0.29.post3 diffusers transformers"),
-        Stack("faster-whisper", "faster-whisper nvidia-cublas-cu12"),
-        Stack("tensorflow", "tensorflow[and-cuda]==2.17.0"),
-        Stack("jax", "jax[cuda12]==0.10.2 optax"),
-        Stack("cupy", "cupy-cuda12x[ctk] xgboost"),
-        Stack("onnxruntime", "onnxruntime-gpu[cuda,cudnn]==1.23.2 onnx"),
-        Stack("speech", f"{TORCH} torchaudio==2.6.0 torchvision kornia warp-lang"),
+        Stack("vllm", "vllm", "torch torchvision triton vllm.entrypoints.llm vllm._C_stable_libtorch"),
+        Stack(
+            "qlora",
+            f"{TORCH} transformers<5 peft accelerate bitsandbytes==0.45.5 setuptools",
+            "torch triton transformers.modeling_utils peft bitsandbytes",
+        ),
+        Stack("paddleocr", "paddlepaddle-gpu==2.6.2 paddleocr==2.9.1 setuptools", "paddle paddleocr"),
+        Stack(
+            "diffusers",
+            f"{TORCH} torchvision xformers==0.0.29.post3 diffusers transformers",
+            "torch torchvision xformers.ops transformers.modeling_utils diffusers.pipelines.pipeline_utils",
+        ),
+        Stack("faster-whisper", "faster-whisper nvidia-cublas-cu12", "faster_whisper"),
+        Stack("tensorflow", "tensorflow[and-cuda]==2.17.0", "tensorflow"),
+        Stack("jax", "jax[cuda12]==0.10.2 optax", "jax optax"),
+        Stack("cupy", "cupy-cuda12x[ctk] xgboost", "cupy xgboost"),
+        Stack("onnxruntime", "onnxruntime-gpu[cuda,cudnn]==1.23.2 onnx", "onnxruntime"),
+        Stack(
+            "speech",
+            f"{TORCH} torchaudio==2.6.0 torchvision kornia warp-lang",
+            "torch torchaudio torchvision kornia warp",
+        ),
+    ]
+}
+
+# Never damaged, and not looked at while the checks were written. None may get an error or a warning.
+HEALTHY = {
+    it.name: it
+    for it in [
+        Stack("ultralytics", f"{TORCH} ultralytics", "ultralytics"),
+        Stack("lightning", f"{TORCH} lightning torchmetrics tensorboard", "lightning"),
+        Stack("sentences", f"{TORCH} sentence-transformers faiss-cpu", "sentence_transformers"),
+        Stack("timm", f"{TORCH} timm albumentations open-clip-torch", "timm open_clip"),
+        Stack("graphs", f"{TORCH} torch-geometric rdkit", "torch_geometric"),
+        Stack("whisper", f"{TORCH} openai-whisper", "whisper"),
+        Stack("monai", f"{TORCH} monai nibabel scikit-image", "monai"),
+        Stack("easyocr", f"{TORCH} easyocr", "easyocr"),
+        Stack("agents", f"{TORCH} stable-baselines3 torchrl==0.7.2", "stable_baselines3 torchrl"),
+        Stack("trl", f"{TORCH} trl bitsandbytes torchao==0.9.0 liger-kernel", "trl bitsandbytes"),
+        Stack("spacy", "spacy cupy-cuda12x[ctk]", "spacy"),
+        Stack("boosting", "xgboost lightgbm catboost scikit-learn", "xgboost catboost"),
+        Stack("flax", "jax[cuda12]==0.10.2 flax numpyro", "flax numpyro"),
+        Stack(
+            "keras",
+            "tensorflow[and-cuda]==2.17.0 tf-keras==2.17.0 tensorflow-probability==0.24.0 jupyterlab",
+            "tensorflow_probability",
+        ),
+        Stack("numba", "numba-cuda[cu12] cuda-core nvidia-cudnn-frontend taichi", "numba.cuda taichi"),
     ]
 }

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 from oracle.installs import SPARES, Install, find_conda
+from oracle.stacks import Stack
 from support.driver import Driver, describe_bus, write
 
 HOME = Path("/home/user")
@@ -21,7 +22,7 @@ def mount(*arguments: str | Path) -> None:
 
 
 class Stage:
-    def __init__(self, install: Install, build: Path) -> None:
+    def __init__(self, install: Install | Stack, build: Path) -> None:
         """Only ever call this in a new mount namespace."""
         self.install = install
         self.scratch = Path(tempfile.gettempdir()) / "stage"

@@ -54,12 +54,15 @@ def test_each_check_has_its_own_file_and_is_run():
         assert f"void {check}(" in (PROJECT / f"src/diagnose/checks/{check}.cpp").read_text()
         assert re.search(rf"\b{check}\b", (PROJECT / "src/diagnose/checks/checks.cpp").read_text())
     for file in PROJECT.glob("src/diagnose/checks/*.cpp"):
-        assert file.stem in checks or f"\nvoid {file.stem}(" not in file.read_text(), file.name
+        is_declared = file.stem in checks or file.with_suffix(".hpp").exists()
+        assert is_declared or f"\nvoid {file.stem}(" not in file.read_text(), file.name
 
 
 def test_the_manual_names_each_table_column_and_source():
     manual = (PROJECT / "docs/tables.md").read_text()
-    general = [PROJECT / f"data/{name}.toml" for name in ["cuda", "drivers", "errors", "gpus", "porting"]]
+    general = [
+        PROJECT / f"data/{name}.toml" for name in ["cuda", "drivers", "errors", "gpus", "packages", "porting"]
+    ]
     for file in [*general, *PROJECT.glob("data/frameworks/*.toml")]:
         # A framework's properties are not for users, and its table of releases is described for all at once.
         text = "\n".join(re.findall(rf"^(?!{file.stem} )(?:\w+ = \[|    \{{.*)$", file.read_text(), re.M))

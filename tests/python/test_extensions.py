@@ -3,6 +3,7 @@
 import pytest
 
 from support import other_frameworks, software
+from support.binaries import Library
 from support.driver import RTX_2080_TI, write
 
 CHANGED_SYMBOL = "_ZN3c105ErrorC2ENS_14SourceLocationESs"
@@ -19,7 +20,8 @@ def test_matching_extensions_raise_nothing(server, torch):
         torch.site, "xformers==0.0.29", "xformers/_C.so", cuda="12.1", pin="torch==2.5.1"
     )
     other_frameworks.extension(torch.site, "flash-attn==2.7.4", FLASH, code="sm_80 sm_90")
-    assert server.check().ids() == []
+    report = server.check()
+    assert (report.alarms, report.ids("note")) == ([], ["dependency-mismatch"])
 
 
 @pytest.mark.parametrize(
@@ -49,6 +51,12 @@ def test_fix_installs_a_wheel_but_does_not_compile(server, torch):
 
 def test_a_symbol_that_is_not_pytorchs_may_come_from_the_package_itself(server, torch):
     other_frameworks.extension(torch.site, "xformers==0.0.29", "xformers/_C.so", calls="own_helper")
+    assert server.check().alarms == ["library-unloadable"]
+    helper = Library(returns={"own_helper": 0}).write(torch.site / "xformers/libhelper.so")
+    script = write(
+        torch.site / "xformers/__init__.py", "import ctypes\nctypes.CDLL(helper, ctypes.RTLD_GLOBAL)"
+    )
+    software.dist_info(torch.site, "xformers", "0.0.29", [script, helper, torch.site / "xformers/_C.so"])
     assert server.check().ids() == []
 
 
@@ -93,7 +101,7 @@ def test_the_cure_comes_from_the_index_that_pytorch_came_from(server, torch):
 def test_compiled_on_a_node_with_another_gpu(server, torch):
     other_frameworks.extension(torch.site, "mmcv==2.1.0", "mmcv/_ext.so", code="sm_70")
     report = server.check()
-    assert report.alarms == report.ids("warning") == ["arch-mismatch"]
+    assert report.alarms == report.ids("error") == ["arch-too-new"]
 
 
 def test_extensions_wait_while_pytorch_itself_cannot_be_imported(server, torch):
@@ -164,13 +172,13 @@ def test_a_checkout_is_not_displaced_by_a_wheel(server, torch):
 )
 def test_compiling_again_really_compiles(server, torch, requirement, file, command):
     other_frameworks.extension(torch.site, requirement, file, code="sm_70")
-    assert command in server.check().commands("arch-mismatch")
+    assert command in server.check().commands("arch-too-new")
 
 
 def test_flash_attn_is_not_compiled_for_a_gpu_that_it_excludes(server, torch):
     server.install_driver("550.54.14", RTX_2080_TI)
     other_frameworks.extension(torch.site, "flash-attn==2.7.4", FLASH, code="sm_80 sm_90")
-    assert "uninstall -y flash-attn" in server.check().commands("arch-mismatch")
+    assert "uninstall -y flash-attn" in server.check().commands("arch-too-old")
 
 
 def test_after_an_upgrade_of_pytorch_each_is_named_and_repaired(server, torch):
@@ -181,4 +189,4 @@ def test_after_an_upgrade_of_pytorch_each_is_named_and_repaired(server, torch):
     assert (len(plan["repairs"]), len(plan["left"])) == (2, 1)
     text = server.run("check").stdout
     assert "ok    build" in text
-    assert "FAIL  add-on  xformers 0.0.28" in text
+    assert "FAIL  package xformers 0.0.28" in text

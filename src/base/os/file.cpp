@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +13,10 @@
 #include <utility>
 
 #include "base/os/descriptor.hpp"
+
+// glibc has it from 2.26 on.
+// NOLINTNEXTLINE(readability-redundant-declaration,readability-inconsistent-declaration-parameter-name)
+extern "C" __attribute__((weak)) ssize_t preadv2(int, const iovec*, int, off_t, int);
 
 namespace whygpu::os {
 namespace {
@@ -47,6 +52,20 @@ Io<std::string> read_all(int fd, std::size_t limit) {
         data.append(buffer.data(), static_cast<std::size_t>(count));
         if (data.size() > limit) return fail(std::make_error_code(std::errc::file_too_large));
     }
+}
+
+/// Advice to the kernel is a third of a check's system calls, and of no use until a read has had to wait.
+bool is_cache_cold = false;  // NOLINT(*-avoid-non-const-global-variables): it describes the process.
+
+/// Reads what the page cache holds, without waiting. NFS and old kernels cannot do that, and count as cold.
+std::size_t read_cached(int fd, std::uint64_t offset, std::span<char> buffer) {
+    constexpr int no_wait = 8;  // RWF_NOWAIT
+    const iovec part{buffer.data(), buffer.size()};
+    const ssize_t count =
+        &preadv2 != nullptr ? preadv2(fd, &part, 1, static_cast<off_t>(offset), no_wait) : -1;
+    is_cache_cold = std::cmp_less(count, buffer.size());
+    if (is_cache_cold) ::posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
+    return static_cast<std::size_t>(std::max<ssize_t>(count, 0));
 }
 
 }  // namespace
@@ -129,12 +148,12 @@ Io<RandomAccessFile> RandomAccessFile::open(const std::string& path) {
     auto file = open_regular(path);
     if (!file) return fail(file.error());
     // The kernel's own read-ahead would fetch megabytes after a few bytes that happen to be adjacent.
-    ::posix_fadvise(file->fd.get(), 0, 0, POSIX_FADV_RANDOM);
+    if (is_cache_cold) ::posix_fadvise(file->fd.get(), 0, 0, POSIX_FADV_RANDOM);
     return RandomAccessFile(std::move(file->fd), file->stamp);
 }
 
 Io<std::size_t> RandomAccessFile::read_at(std::uint64_t offset, std::span<char> buffer) const {
-    std::size_t done = 0;
+    std::size_t done = is_cache_cold ? 0 : read_cached(fd_.get(), offset, buffer);
     while (done < buffer.size()) {
         const ssize_t count =
             ::pread(fd_.get(), buffer.data() + done, buffer.size() - done, static_cast<off_t>(offset + done));
@@ -146,7 +165,9 @@ Io<std::size_t> RandomAccessFile::read_at(std::uint64_t offset, std::span<char> 
 }
 
 void RandomAccessFile::read_ahead(std::uint64_t offset, std::uint64_t length) const {
-    ::posix_fadvise(fd_.get(), static_cast<off_t>(offset), static_cast<off_t>(length), POSIX_FADV_WILLNEED);
+    if (is_cache_cold)
+        ::posix_fadvise(fd_.get(), static_cast<off_t>(offset), static_cast<off_t>(length),
+                        POSIX_FADV_WILLNEED);
 }
 
 }  // namespace whygpu::os

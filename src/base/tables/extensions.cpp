@@ -30,4 +30,10 @@ const std::vector<ExtensionKind>& extension_kinds() {
     return kinds;
 }
 
+const ExtensionKind* extension_kind(const std::string& name) {
+    // mmcv 1 had its compiled part in mmcv-full.
+    return find_if(extension_kinds(),
+                   [&](const ExtensionKind& it) { return it.name == name || it.name + "-full" == name; });
+}
+
 }  // namespace whygpu

@@ -30,5 +30,7 @@ struct ExtensionKind {
 };
 
 const std::vector<ExtensionKind>& extension_kinds();
+/// By the name of its package. Null if there is no such row.
+const ExtensionKind* extension_kind(const std::string& name);
 
 }  // namespace whygpu

@@ -5,7 +5,6 @@
 #include "base/util/lists.hpp"
 #include "base/util/path.hpp"
 #include "diagnose/checks/blame.hpp"
-#include "diagnose/fixes/python_packages.hpp"
 #include "diagnose/fixes/shell_commands.hpp"
 
 namespace whygpu::checks {
@@ -67,8 +66,7 @@ private:
     Strings condas_modules() const {
         Strings modules = files_.expand(context_.environment->stdlib, "lib-dynload/_sqlite3.*so");
         for (const PythonPackage& it : inventory_.all()) {
-            if (!it.native_files.empty() && plan::is_from_conda(files_, it))
-                append(modules, some_modules_of(it));
+            if (!it.native_files.empty() && is_from_conda(files_, it)) append(modules, some_modules_of(it));
         }
         return modules;
     }
@@ -87,8 +85,7 @@ void cxx_runtime_order(const CheckContext& context, const PackageInventory& inve
     const RuntimeOrder order(context, inventory);
     if (context.environment->kind != Environment::Kind::conda || !order.has_own_runtime()) return;
     for (const PythonPackage& package : inventory.all()) {
-        if (package.native_files.empty() || is_cuda_runtime(package) ||
-            plan::is_from_conda(context.files, package))
+        if (package.native_files.empty() || is_cuda_runtime(package) || is_from_conda(context.files, package))
             continue;
         const GpuPackage* as_gpu_package =
             find_if(gpu_packages, [&](const GpuPackage& it) { return it.package == &package; });

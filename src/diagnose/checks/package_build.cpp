@@ -2,7 +2,6 @@
 #include "diagnose/checks/blame.hpp"
 #include "diagnose/checks/checks.hpp"
 #include "diagnose/fixes/package_managers.hpp"
-#include "diagnose/fixes/python_packages.hpp"
 
 namespace whygpu::checks {
 
@@ -33,7 +32,7 @@ void package_build(const PackageContext& context, Findings& findings) {
                                     : Message("package.no_build", {{"package", package.title()}}));
     finding.evidence = load.no_build;
     finding.so("package.on_cpu");
-    if (plan::is_from_conda(context.files, package)) {
+    if (is_from_conda(context.files, package)) {
         const std::string build =
             context.gpu_package.known != nullptr ? context.gpu_package.known->conda_cuda_build : "";
         finding.fix({command::for_owner(

@@ -8,6 +8,7 @@
 #include "diagnose/fixes/link_libraries.hpp"
 #include "diagnose/fixes/package_managers.hpp"
 #include "diagnose/fixes/python_packages.hpp"
+#include "diagnose/workloads/damage.hpp"
 
 namespace whygpu {
 namespace {

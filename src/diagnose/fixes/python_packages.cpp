@@ -46,11 +46,6 @@ Strings tightest(Strings terms) {
 
 }  // namespace
 
-bool is_from_conda(FileView& files, const PythonPackage& package) {
-    if (package.metadata.empty()) return !package.version.empty();
-    return contains(files.lines(package.metadata + "/INSTALLER").or_empty(), "conda");
-}
-
 Fix reinstall_package(const WorkloadContext& context, const PythonPackage& package) {
     const Message summary("extension.reinstall", {{"name", package.name}});
     if (const auto conda = conda_record_of(context, package); !conda.empty())
@@ -101,15 +96,22 @@ Fix install_package(const WorkloadContext& context, const PackageInventory& inve
 Fix rebuild_package(const WorkloadContext& context, const PythonPackage& package, const Strings& settings) {
     // pip's cache holds the wheel that it built last time.
     Strings arguments{"--force-reinstall", "--no-deps", "--no-cache-dir"};
-    if (std::ranges::any_of(package.needs, [](const PythonPackage::Need& it) {
-            return is_frameworks_package(it.dependency->name);
-        }))
+    const auto is_framework = [](const PythonPackage::Need& it) {
+        return is_frameworks_package(it.dependency->name);
+    };
+    const ExtensionKind* extension = extension_kind(package.name);
+    // An isolated build would fetch another release of the framework.
+    if (extension != nullptr || std::ranges::any_of(package.needs, is_framework))
         arguments.emplace_back("--no-build-isolation");
     const std::string release(before(package.version, "+"));
-    append(arguments, package.site.ends_with("-packages")
-                          ? Strings{"--no-binary", package.name,
-                                    release.empty() ? package.name : package.name + "==" + release}
-                          : Strings{"-e", package.site});
+    if (!package.site.ends_with("-packages")) {
+        append(arguments, {"-e", package.site});
+    } else if (extension != nullptr && !extension->repository.empty()) {
+        arguments.push_back("git+" + extension->repository + "@v" + release);
+    } else {
+        append(arguments,
+               {"--no-binary", package.name, release.empty() ? package.name : package.name + "==" + release});
+    }
     Step step = command::pip(context, package.site, "install", arguments);
     for (const std::string& it : settings) step = command::with_variable(it, step);
     return {{"extension.rebuild", {{"name", package.name}}}, {step.command}};

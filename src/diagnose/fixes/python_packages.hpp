@@ -16,6 +16,4 @@ Fix install_package(const WorkloadContext& context, const PackageInventory& inve
 /// Compiles it here, with these NAME=VALUE settings. Never applied automatically, since it can take hours.
 Fix rebuild_package(const WorkloadContext& context, const PythonPackage& package, const Strings& settings);
 
-bool is_from_conda(FileView& files, const PythonPackage& package);
-
 }  // namespace whygpu::plan

@@ -4,6 +4,7 @@
 
 #include "base/util/lists.hpp"
 #include "base/util/path.hpp"
+#include "diagnose/workloads/damage.hpp"
 #include "diagnose/workloads/gpu_files.hpp"
 
 namespace whygpu {
@@ -11,6 +12,7 @@ namespace {
 
 constexpr std::size_t max_files_examined = 64;
 // Reading the strings of every large file would take longer than the rest of a check.
+constexpr std::ptrdiff_t max_files_searched = 4;
 constexpr std::uint64_t max_size_for_strings = std::uint64_t{1} << 20U;
 
 bool suggests_gpu(std::string_view name) {
@@ -33,7 +35,8 @@ public:
           lib_(environment.base_prefix + "/lib"),
           is_conda_(environment.kind == Environment::Kind::conda) {}
 
-    Strings find(const PythonPackage& package) {
+    /// For a package that only came with another, the largest two stand for all.
+    Strings find(const PythonPackage& package, bool is_wanted) {
         if (package.native_files.empty() || is_cpu_package(package.name) || is_cuda_runtime(package))
             return {};
         std::vector<NativeFile> candidates = package.native_files;
@@ -46,11 +49,19 @@ public:
 
         Strings found;
         for (const NativeFile& it : candidates) {
-            if (uses_gpu(it.path, 0)) found.push_back(it.path);
+            if (uses_gpu(it.path, 0) && (!has_text(it.path, ".libs/") || found.empty()))
+                found.push_back(it.path);
+            if (!is_wanted && std::ranges::count_if(found, [](const std::string& one) {
+                                  return !has_text(one, ".libs/");
+                              }) == 2)
+                break;
             // Bindings open CUDA by name in each of their many files, and one is enough to tell.
-            if (found.empty() && suggests_gpu(package.name) && names_cuda_library(files_, it.path))
+            const bool is_among_first = &it - candidates.data() < max_files_searched;
+            if (found.empty() && suggests_gpu(package.name) && is_among_first &&
+                names_cuda_library(files_, it.path))
                 return {it.path};
         }
+        candidates.resize(std::min<std::size_t>(candidates.size(), max_files_searched));
         const NativeFile* opener =
             found.empty() ? find_if(candidates, [&](const NativeFile& it) { return opens_cuda(it.path); })
                           : nullptr;
@@ -100,11 +111,6 @@ bool runs_on(const PythonPackage& package, const PackageSet& gpu_packages,
            });
 }
 
-const ExtensionKind* extension_kind(const std::string& name) {
-    return find_if(extension_kinds(),
-                   [&](const ExtensionKind& it) { return it.name == name || it.name + "-full" == name; });
-}
-
 }  // namespace
 
 Strings GpuPackage::imports() const {
@@ -128,29 +134,6 @@ bool is_cuda_runtime(const PythonPackage& package) {
            (std::ranges::all_of(package.native_files, is_library) || has_text(package.name, "cusparselt"));
 }
 
-Strings damaged_files(FileView& files, const PythonPackage& package) {
-    Strings damaged;
-    for (const auto& [file, size] : package.native_files) {
-        const Resolved found = files.resolve(file);
-        if (found.outcome == Resolved::Outcome::unknown || found.outcome == Resolved::Outcome::denied ||
-            (found.node != nullptr && size > 0 && found.node->size == size))
-            continue;
-        // conda and strip change the size of a sound file too.
-        const auto& elf = files.elf(file);
-        const std::string name(before(path::name(file), "."));
-        const bool is_other_module = is_extension_module(file) && elf.present() && !name.starts_with("lib") &&
-                                     files.exported(file, "PyInit_" + name).absent() &&
-                                     found.node != nullptr && size > 0 &&
-                                     files.exported(file, "PyModExport_" + name).absent();
-        const bool is_other_library = elf.present() && size > 0 && has_text(file, ".libs/") &&
-                                      !elf->soname.empty() && elf->soname != path::name(file);
-        if (elf.absent() || (elf.present() && elf->defect != ElfSummary::Defect::none) || is_other_module ||
-            is_other_library)
-            damaged.push_back(file);
-    }
-    return damaged;
-}
-
 std::vector<GpuPackage> find_gpu_packages(FileView& files, const Environment& environment,
                                           const PackageInventory& inventory,
                                           const std::vector<Framework>& frameworks,
@@ -169,18 +152,19 @@ std::vector<GpuPackage> find_gpu_packages(FileView& files, const Environment& en
     std::vector<GpuPackage> others;
     for (const PythonPackage& it : inventory.all()) {
         if (with_gpu_code.contains(&it) || is_frameworks_package(it.name)) continue;
-        GpuPackage next{&it, nullptr, known_package(it.name), extension_kind(it.name), finder.find(it)};
+        GpuPackage next{&it, nullptr, known_package(it.name), extension_kind(it.name)};
         if (next.known != nullptr && !next.known->only_beside.empty() &&
             inventory.named(next.known->only_beside) == nullptr)
             next.known = nullptr;
         const bool is_listed = next.known != nullptr || next.extension != nullptr;
+        next.is_wanted = is_listed || it.dependants.empty() || &it == only;
+        next.gpu_files = finder.find(it, next.is_wanted);
         if (!is_cpu_package(it.name) && !is_cuda_runtime(it)) {
             for (const std::string& file : damaged_files(files, it)) {
                 if (is_listed || was_gpu_file(files, file)) add_once(next.gpu_files, file);
             }
         }
         if (is_listed || !next.gpu_files.empty()) with_gpu_code.insert(&it);
-        next.is_wanted = is_listed || it.dependants.empty() || &it == only;
         others.push_back(std::move(next));
     }
     for (GpuPackage& it : others) {

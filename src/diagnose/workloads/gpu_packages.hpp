@@ -36,7 +36,4 @@ bool is_frameworks_package(const std::string& name);
 /// Whether a package is only a set of NVIDIA's libraries. Those are checked with whatever loads them.
 bool is_cuda_runtime(const PythonPackage& package);
 
-/// A package's native files that are gone, or are no longer what their names say.
-Strings damaged_files(FileView& files, const PythonPackage& package);
-
 }  // namespace whygpu

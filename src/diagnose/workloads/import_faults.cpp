@@ -36,6 +36,12 @@ public:
     }
 
     void follow(const GpuPackage& root) {
+        if (const std::string* file = damaged_plugin_of(root)) {
+            fault_.victims.push_back(&root);
+            fault_.chain = root.imports();
+            fault_.evidence = {{"dependency.loads", {{"path", *file}}}};
+            return;
+        }
         if (!on_the_way_.contains(root.package)) return;
         const auto follows = [&](std::string_view module) {
             return on_the_way_.contains(inventory_.owner_of_module(module)) || is_missing(module);
@@ -53,6 +59,16 @@ public:
     }
 
 private:
+    /// A framework imports the modules of its plug-in by names that it computes, and catches their errors.
+    const std::string* damaged_plugin_of(const GpuPackage& root) const {
+        if (root.framework == nullptr ||
+            !contains(root.framework->installed.attachments, fault_.asker->metadata, &Distribution::metadata))
+            return nullptr;
+        return find_if(fault_.files, [&](const std::string& it) {
+            return path::name(it).starts_with('_') && kills_on_load(it);
+        });
+    }
+
     bool is_missing(std::string_view module) const {
         return std::ranges::any_of(missing_modules_,
                                    [&](const std::string& it) { return is_in_package(module, it); });
@@ -79,6 +95,10 @@ private:
     }
 
     Messages absence_of(const TracedImport& import) {
+        // An extension module imports NumPy from C, as it starts.
+        if (import.module->kind == Module::Kind::native && fault_.culprit == "numpy" &&
+            uses_numpy_api(files_, import.module->file))
+            return {{"dependency.imports", {{"path", import.module->file}, {"module", fault_.culprit}}}};
         if (import.importer == nullptr) return {};
         Strings modules{import.module->name};
         for (const std::string& name : import.names) modules.push_back(import.module->name + "." + name);
@@ -117,11 +137,11 @@ private:
     }
 
     /// Mapping a truncated file kills the process with SIGBUS, which no `try` catches.
-    bool is_fatal(const TracedImport& import, const std::string& file) const {
+    bool kills_on_load(const std::string& file) const {
         constexpr std::uint64_t page_size = 4096;
         const Node* node = files_.resolve(file).node;
-        return !import.is_guarded || (node != nullptr && node->size >= page_size &&
-                                      files_.elf(file).or_empty().defect == ElfSummary::Defect::truncated);
+        return node != nullptr && node->size >= page_size &&
+               files_.elf(file).or_empty().defect == ElfSummary::Defect::truncated;
     }
 
     Messages damage_in(const TracedImport& import) {
@@ -141,7 +161,7 @@ private:
         }
         if (module.kind == Module::Kind::native) append(reached, libraries_that_fail(module.file));
         const std::string* file = find_if(fault_.files, [&](const std::string& it) {
-            return contains(reached, it) && is_fatal(import, it);
+            return contains(reached, it) && (!import.is_guarded || kills_on_load(it));
         });
         return file != nullptr ? Messages{{"dependency.loads", {{"path", *file}}}} : Messages{};
     }
@@ -173,7 +193,12 @@ std::vector<ImportFault> find_import_faults(FileView& files, const ProcessSpec& 
                                             PackageLoader& loader) {
     PackageSet needed;
     for (const GpuPackage& it : gpu_packages) {
-        if (!needed.contains(it.package)) needed.merge(with_dependencies(*it.package));
+        needed.merge(with_dependencies(*it.package));
+        // Nothing records which extras the user asked for, so any that is installed may be in use.
+        for (const Dependency& dependency : it.package->record->dependencies) {
+            const PythonPackage* optional = inventory.named(dependency.name);
+            if (optional != nullptr && !needed.contains(optional)) needed.merge(with_dependencies(*optional));
+        }
     }
     std::vector<ImportFault> faults = find_import_suspects(files, launch, inventory, needed);
     for (ImportFault& fault : faults) {

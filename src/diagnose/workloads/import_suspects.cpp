@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/util/lists.hpp"
+#include "diagnose/workloads/damage.hpp"
 #include "python/packages/requirement.hpp"
 #include "python/packages/version_spec.hpp"
 
@@ -112,9 +113,8 @@ private:
         });
         std::ranges::stable_sort(modules, {}, &NativeFile::size);
         modules.resize(std::min(modules.size(), max_files));
-        const NativeFile* user = find_if(modules, [&](const NativeFile& it) {
-            return !files_.strings(it.path, numpy_module).or_empty().empty();
-        });
+        const NativeFile* user =
+            find_if(modules, [&](const NativeFile& it) { return uses_numpy_api(files_, it.path); });
         return user != nullptr && is_built_for_numpy_1(files_, user->path);
     }
 
@@ -124,6 +124,10 @@ private:
 };
 
 }  // namespace
+
+bool uses_numpy_api(FileView& files, const std::string& file) {
+    return !files.strings(file, numpy_module).or_empty().empty();
+}
 
 bool is_built_for_numpy_1(FileView& files, const std::string& file) {
     const Strings& names = files.strings(file, numpy_module).or_empty();

@@ -28,6 +28,23 @@ bool declares_cuda_libraries(const PythonPackage& package) {
     });
 }
 
+Strings own_libraries(const PythonPackage& package) {
+    return filter(transform(package.native_files, &NativeFile::path),
+                  [](const std::string& it) { return path::name(it).starts_with("lib"); });
+}
+
+/// A copy in the package itself, in one that it requires, or in one of its family.
+Strings copies_known_to(const PythonPackage& package, const PackageInventory& inventory,
+                        const std::string& library) {
+    for (const auto& [holder, file] : inventory.holders_of(library)) {
+        if (with_dependencies(package).contains(holder) ||
+            before(holder->name, "-") == before(package.name, "-") ||
+            (is_cuda_runtime(*holder) && declares_cuda_libraries(package)))
+            return {file};
+    }
+    return {};
+}
+
 }  // namespace
 
 const LoadSimulator& PackageLoader::python_with(const Framework* framework) {
@@ -55,8 +72,10 @@ std::vector<const Framework*> PackageLoader::frameworks_of(const GpuPackage& it)
     return found;
 }
 
-PackageLoader::OwnImports PackageLoader::own_imports(const GpuPackage& it) {
-    OwnImports own;
+const PackageLoader::OwnImports& PackageLoader::own_imports(const GpuPackage& it) {
+    const auto [entry, is_new] = own_imports_.try_emplace(it.package);
+    OwnImports& own = entry->second;
+    if (!is_new) return own;
     const auto is_own = [&](std::string_view module) {
         own.imports_framework |= std::ranges::any_of(
             frameworks_, [&](const Framework& one) { return one.is(before(module, ".")); });
@@ -68,6 +87,14 @@ PackageLoader::OwnImports PackageLoader::own_imports(const GpuPackage& it) {
             own.native_files.push_back(import.module->file);
     }
     return own;
+}
+
+bool PackageLoader::is_imported(const GpuPackage& it, const std::string& file) {
+    const bool is_library =
+        files_.elf(file).or_empty().defect == ElfSummary::Defect::none &&
+        path::name(file).starts_with("lib") && !is_extension_module(file) &&
+        files_.exported(file, "PyInit_" + std::string(before(path::name(file), "."))).absent();
+    return !is_library && contains(own_imports(it).native_files, file);
 }
 
 std::string PackageLoader::back_end_of(const GpuPackage& it, PackageLoad& result) const {
@@ -121,27 +148,24 @@ std::string PackageLoader::main_file(const GpuPackage& it, PackageLoad& result) 
     return usual != nullptr ? *usual : "";
 }
 
-PluginAttempt PackageLoader::attempt(const GpuPackage& it, const Strings& group, const LinkMap& process) {
-    std::optional<OwnImports> own;
-    const auto provider = [&](const std::string& name) -> std::string {
-        const auto holders = inventory_.holders_of(name);
-        if (holders.empty()) return {};
-        if (!own) own = own_imports(it);
-        const bool runs_code_first = own->loads_libraries || !contains(own->native_files, group.front());
-        const PackageSet needed = with_dependencies(*it.package);
-        for (const auto& [holder, file] : holders) {
-            const bool is_known_to_it = needed.contains(holder) ||
-                                        before(holder->name, "-") == before(it.package->name, "-") ||
-                                        (is_cuda_runtime(*holder) && declares_cuda_libraries(*it.package));
-            if (runs_code_first && is_known_to_it) return file;
-        }
-        return {};
+PluginAttempt PackageLoader::attempt(const GpuPackage& it, const Strings& group, LinkMap& process) {
+    const auto provider = [&](const LoadFailure& failure) {
+        Strings found =
+            failure.kind == LoadFailure::Kind::symbol_missing ? own_libraries(*it.package) : Strings{};
+        if (failure.kind == LoadFailure::Kind::missing)
+            found = copies_known_to(*it.package, inventory_, failure.name);
+        if (found.empty()) return found;
+        const bool runs_code_first =
+            (failure.kind == LoadFailure::Kind::missing && !is_imported(it, group.front())) ||
+            own_imports(it).loads_libraries;
+        return runs_code_first ? found : Strings{};
     };
     PluginAttempt best = try_plugins(process, files_, hardware_, group, provider);
-    if (best.loads() || !own_imports(it).imports_framework) return best;
+    if (best.loads() || frameworks_of(it).size() == frameworks_.size() || !own_imports(it).imports_framework)
+        return best;
     // It imports a framework that it does not require, and so gets that one's libraries.
     for (const Framework& framework : frameworks_) {
-        const LinkMap& other = python_with(&framework).process();
+        LinkMap other = python_with(&framework).process();
         PluginAttempt next = try_plugins(other, files_, hardware_, group, provider);
         if (next.failures.size() >= best.failures.size()) continue;
         best = std::move(next);
@@ -151,7 +175,7 @@ PluginAttempt PackageLoader::attempt(const GpuPackage& it, const Strings& group,
 }
 
 PluginAttempt PackageLoader::deciding_attempt(const GpuPackage& it, const std::string& main,
-                                              const LinkMap& process) {
+                                              LinkMap process) {
     std::vector<PluginAttempt> attempts;
     if (!main.empty()) {
         attempts.push_back(attempt(it, {main}, process));
@@ -161,7 +185,7 @@ PluginAttempt PackageLoader::deciding_attempt(const GpuPackage& it, const std::s
         if (!contains(group, main)) attempts.push_back(attempt(it, group, process));
     }
     const auto is_needed = [&](const PluginAttempt& one) {
-        return !one.loads() && contains(own_imports(it).native_files, one.file);
+        return !one.loads() && is_imported(it, one.file);
     };
     if (const PluginAttempt* failed = find_if(attempts, is_needed)) return *failed;
     if (attempts.empty() || !main.empty()) return attempts.empty() ? PluginAttempt{} : attempts.front();
@@ -187,10 +211,15 @@ PackageLoad PackageLoader::load(const GpuPackage& it) {
     result.file = deciding.file;
     result.is_main = deciding.file == main;
     result.cuda = deciding.cuda;
-    result.is_imported = !deciding.loads() && contains(own_imports(it).native_files, deciding.file);
-    LoadSimulator loader = python_with(deciding.after != nullptr ? deciding.after : framework);
+    result.is_imported = !deciding.loads() && is_imported(it, deciding.file);
+    const LoadSimulator& python = python_with(deciding.after != nullptr ? deciding.after : framework);
+    LoadSimulator loader = python;
     record_attempt(loader, deciding, result.is_imported ? Stage::import : Stage::first_use);
     result.loads = std::move(loader).finish();
+    // The framework's libraries have been checked with it.
+    if (result.loads.problems.empty())
+        std::erase_if(result.loads.libraries,
+                      [&](const Library& one) { return python.process().loaded_as(one.name).has_value(); });
     return result;
 }
 

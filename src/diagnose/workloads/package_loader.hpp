@@ -49,12 +49,14 @@ private:
         bool imports_framework = false;
     };
 
-    OwnImports own_imports(const GpuPackage& it);
+    const OwnImports& own_imports(const GpuPackage& it);
+    /// Whether importing the package is sure to import this file.
+    bool is_imported(const GpuPackage& it, const std::string& file);
     /// The file without which it cannot use the GPU, if that is known.
     std::string main_file(const GpuPackage& it, PackageLoad& result) const;
     std::string back_end_of(const GpuPackage& it, PackageLoad& result) const;
-    PluginAttempt attempt(const GpuPackage& it, const Strings& group, const LinkMap& process);
-    PluginAttempt deciding_attempt(const GpuPackage& it, const std::string& main, const LinkMap& process);
+    PluginAttempt attempt(const GpuPackage& it, const Strings& group, LinkMap& process);
+    PluginAttempt deciding_attempt(const GpuPackage& it, const std::string& main, LinkMap process);
 
     FileView& files_;
     const Host& host_;
@@ -65,6 +67,7 @@ private:
     const std::vector<Framework>& frameworks_;
     ImportGraph& imports_;
     std::map<const Framework*, LoadSimulator> pythons_;
+    std::map<const PythonPackage*, OwnImports> own_imports_;
 };
 
 }  // namespace whygpu

@@ -19,16 +19,19 @@ std::vector<LoadFailure> open_with_preloads(LinkMap& process, const std::string&
                                             Strings& preloads) {
     while (true) {
         std::vector<LoadFailure> failures = without_driver_symbols(
-            process.open(file, LinkMap::program, {.global = is_preload, .lazy = is_preload}).failures);
+            process.open(file, LinkMap::program, {.global = is_preload, .lazy = is_preload, .only_new = true})
+                .failures);
         bool has_more = false;
         for (const LoadFailure& failure : failures) {
-            const std::string found =
-                failure.kind == LoadFailure::Kind::missing ? provider(failure.name) : "";
-            if (found.empty() || contains(tried, found) || tried.size() == max_preloads) continue;
-            tried.push_back(found);
-            open_with_preloads(process, found, true, provider, tried, preloads);
-            preloads.push_back(found);
-            has_more = true;
+            for (const std::string& found : provider(failure)) {
+                if (found == file || contains(tried, found) || tried.size() == max_preloads) continue;
+                tried.push_back(found);
+                // A library that was tried only for its symbols is no fault if it does not load.
+                const bool loads =
+                    open_with_preloads(process, found, true, provider, tried, preloads).empty();
+                if (loads || failure.kind == LoadFailure::Kind::missing) preloads.push_back(found);
+                has_more = true;
+            }
         }
         if (!has_more) return failures;
     }
@@ -44,7 +47,7 @@ bool is_own_library(const LoadedObject& object) {
     return !is_cuda_library(name) && std::ranges::none_of(all_frameworks(), is_of);
 }
 
-PluginAttempt try_plugin(LinkMap process, FileView& files, const Hardware& hardware, const std::string& file,
+PluginAttempt try_plugin(LinkMap& process, FileView& files, const Hardware& hardware, const std::string& file,
                          const LibraryProvider& provider) {
     PluginAttempt attempt{file};
     Strings tried;
@@ -95,8 +98,8 @@ std::vector<Strings> plugin_groups(FileView& files, const Strings& plugins) {
     return groups;
 }
 
-PluginAttempt try_plugins(const LinkMap& process, FileView& files, const Hardware& hardware,
-                          const Strings& group, const LibraryProvider& provider) {
+PluginAttempt try_plugins(LinkMap& process, FileView& files, const Hardware& hardware, const Strings& group,
+                          const LibraryProvider& provider) {
     const auto rank = [](const PluginAttempt& it) {
         return std::tuple(!it.works(), it.failures.size(), !it.suits_driver);
     };
@@ -111,8 +114,8 @@ PluginAttempt try_plugins(const LinkMap& process, FileView& files, const Hardwar
 
 void record_attempt(LoadSimulator& loader, const PluginAttempt& attempt, Stage stage) {
     for (const std::string& file : attempt.preloads)
-        loader.open(file, LinkMap::program, stage, {.global = true, .lazy = true});
-    loader.open(attempt.file, LinkMap::program, stage);
+        loader.open(file, LinkMap::program, stage, {.global = true, .lazy = true, .only_new = true});
+    loader.open(attempt.file, LinkMap::program, stage, {.only_new = true});
     if (attempt.code) loader.set_kernels(attempt.kernels, attempt.code->scan);
 }
 

@@ -11,8 +11,8 @@
 /// Loads the native files that a package or a program opens by itself, when no model says how it does so.
 namespace whygpu {
 
-/// Where the workload's own code might find a library that the loader does not. Empty if nowhere.
-using LibraryProvider = std::function<std::string(const std::string& name)>;
+/// The libraries that the workload's own code might load first, and that could prevent this failure.
+using LibraryProvider = std::function<Strings(const LoadFailure& failure)>;
 
 struct PluginAttempt {
     std::string file;
@@ -32,9 +32,9 @@ struct PluginAttempt {
 /// one of a group needs to work. Files that another one links are left out. The largest come first.
 std::vector<Strings> plugin_groups(FileView& files, const Strings& plugins);
 
-/// Tries a group's files in turn, and returns the best.
-PluginAttempt try_plugins(const LinkMap& process, FileView& files, const Hardware& hardware,
-                          const Strings& group, const LibraryProvider& provider);
+/// Tries a group's files in turn, and returns the best. What loads stays in the process.
+PluginAttempt try_plugins(LinkMap& process, FileView& files, const Hardware& hardware, const Strings& group,
+                          const LibraryProvider& provider);
 
 /// Opens the file again, for the report.
 void record_attempt(LoadSimulator& loader, const PluginAttempt& attempt, Stage stage);

@@ -99,13 +99,15 @@ private:
         std::vector<PluginAttempt> attempts;
         for (const Strings& group : plugin_groups(files_, filter(plugins_, is_back_end))) {
             // A program can put its own directories on the library path of a child, as ollama does.
-            const auto provider = [&](const std::string& wanted) {
+            const auto provider = [&](const LoadFailure& failure) {
                 const std::string* found = find_if(plugins_, [&](const std::string& it) {
-                    return path::name(it) == wanted && path::parent(it) != path::parent(program_);
+                    return failure.kind == LoadFailure::Kind::missing && path::name(it) == failure.name &&
+                           path::parent(it) != path::parent(program_);
                 });
-                return found != nullptr ? *found : "";
+                return found != nullptr ? Strings{*found} : Strings{};
             };
-            attempts.push_back(try_plugins(loader_.process(), files_, hardware_, group, provider));
+            LinkMap process = loader_.process();
+            attempts.push_back(try_plugins(process, files_, hardware_, group, provider));
         }
         if (attempts.empty()) return false;
         const PluginAttempt best = std::ranges::min(

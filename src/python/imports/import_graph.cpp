@@ -1,6 +1,6 @@
 // A missing or mismatched package is only a suspicion: many are needed just by code that never runs. The
 // evidence is a chain of import statements that leads to it from a package that the user imports, in which no
-// statement is inside a function, a condition, or a `try` that catches the failure. This file finds such
+// statement may be skipped, or is in a `try` that catches the failure. This file finds such
 // chains. It errs towards silence: whatever only running the code would show is taken to work.
 
 #include "python/imports/import_graph.hpp"
@@ -63,7 +63,14 @@ private:
         };
         if (!follows_(statement.module) && std::ranges::none_of(statement.names, is_followed)) return;
 
+        const auto is_absent = [&](const std::string& name) { return !graph_.is_installed(name); };
+        if (std::ranges::any_of(statement.only_with, is_absent)) return;
+
         const Module& module = graph_.find(statement.module);
+        // Only a package that imports on demand makes a submodule out of an attribute.
+        if (statement.is_use && (module.kind != Module::Kind::source ||
+                                 (!module.makes_names && has_submodule(module, statement.names))))
+            return;
         for (const Module* parent = module.parent; parent != nullptr; parent = parent->parent)
             record(*parent, {});
         Strings names;
@@ -77,6 +84,12 @@ private:
             }
         }
         record(module, std::move(names));
+    }
+
+    bool has_submodule(const Module& module, const Strings& names) {
+        return !module.directories.empty() && std::ranges::any_of(names, [&](const std::string& it) {
+            return graph_.find(module.name + "." + it).kind != Module::Kind::absent;
+        });
     }
 
     ImportGraph& graph_;
@@ -141,6 +154,12 @@ void ImportGraph::locate(Module& module, const Strings& directories) {
     }
     module.kind = module.directories.empty() ? Module::Kind::absent : Module::Kind::directory;
     if (files_.gaps().size() > gaps_before) module.kind = Module::Kind::unknown;
+}
+
+bool ImportGraph::is_installed(const std::string& name) {
+    return std::ranges::any_of(environment_.search_path, [&](const std::string& it) {
+        return files_.is_file(path::join(it, name) + "/__init__.py");
+    });
 }
 
 std::vector<TracedImport> ImportGraph::trace(const Strings& roots, const Filter& follows) {

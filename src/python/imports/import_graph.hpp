@@ -39,6 +39,8 @@ public:
     ImportGraph(FileView& files, const Environment& environment) : files_(files), environment_(environment) {}
 
     const Module& find(const std::string& name);
+    /// For a top-level package. It is not read.
+    bool is_installed(const std::string& name);
     /// The imports that follow from importing these modules, nearest first, and guarded ones last.
     std::vector<TracedImport> trace(const Strings& roots, const Filter& follows);
     /// Those of the names that the module certainly lacks.

@@ -13,6 +13,12 @@ struct ImportStatement {
     std::string module;       ///< With its leading dots.
     Strings names;            ///< Of `from MODULE import NAMES`.
     bool is_guarded = false;  ///< An ImportError from it is caught.
+    /// It is no import, but uses attributes of the module, as in np.random. A package may import those on
+    /// demand.
+    bool is_use = false;
+    Strings only_with;  ///< It runs only if these modules are installed.
+
+    bool operator==(const ImportStatement&) const = default;
 };
 
 struct ModuleImports {
@@ -22,8 +28,8 @@ struct ModuleImports {
     bool makes_names = false;      ///< It has names that its source does not spell out.
 };
 
-/// What `FileView::lines` records for `LineFilter::imports`. Imports in functions, loops and conditions are
-/// left out, since they may never run.
+/// What `FileView::lines` records for `LineFilter::imports`. Imports that may never run are left out: those
+/// in loops, in most conditions, and in functions that the module does not call.
 Strings encode_imports(std::string_view source);
 ModuleImports decode_imports(const Strings& lines);
 

@@ -180,6 +180,11 @@ std::vector<std::pair<const PythonPackage*, std::string>> PackageInventory::hold
     return holders;
 }
 
+bool is_from_conda(FileView& files, const PythonPackage& package) {
+    if (package.metadata.empty()) return !package.version.empty();
+    return contains(files.lines(package.metadata + "/INSTALLER").or_empty(), "conda");
+}
+
 PackageSet with_dependencies(const PythonPackage& package) {
     return reachable_from(
         package, [](const PythonPackage& it) { return transform(it.needs, &PythonPackage::Need::package); });

@@ -69,6 +69,8 @@ private:
     std::string gap_;
 };
 
+bool is_from_conda(FileView& files, const PythonPackage& package);
+
 /// The package, and all that it needs, directly or not.
 PackageSet with_dependencies(const PythonPackage& package);
 /// The package, and all that need it, directly or not.

@@ -108,7 +108,13 @@ private:
 }  // namespace
 
 MarkerResult evaluate_marker(std::string_view marker, const Version& python) {
-    return trim(marker).empty() ? MarkerResult{true} : MarkerEvaluator(marker, python).evaluate();
+    if (trim(marker).empty()) return {true};
+    // By far the commonest, and a large environment has thousands.
+    constexpr std::string_view just_extra = " extra == ";
+    if (const std::string_view name = marker.substr(std::min(just_extra.size(), marker.size()));
+        marker.starts_with(just_extra) && !has_text(name, " "))
+        return {true, normalised_package_name(trim(name, "'\""))};
+    return MarkerEvaluator(marker, python).evaluate();
 }
 
 }  // namespace whygpu

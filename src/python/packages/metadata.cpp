@@ -48,6 +48,8 @@ class ModuleFinder {
 public:
     void add(std::string_view file) {
         constexpr std::string_view init = "/__init__.py";
+        // Records are mostly sorted, so most files are in the package that was just found.
+        if (!packages_.empty() && is_below(file, packages_.back())) return;
         const std::size_t slash = file.find('/');
         if (slash == std::string_view::npos) {
             const std::string_view name = before(file, ".");
@@ -62,9 +64,6 @@ public:
     Strings outermost() && {
         std::ranges::sort(packages_, {}, &std::string_view::size);
         std::vector<std::string_view> found;
-        const auto is_below = [](std::string_view inner, std::string_view outer) {
-            return inner.starts_with(outer) && (inner.size() == outer.size() || inner[outer.size()] == '/');
-        };
         for (const std::string_view it : packages_) {
             if (std::ranges::none_of(found, [&](std::string_view outer) { return is_below(it, outer); }))
                 found.push_back(it);
@@ -81,6 +80,10 @@ public:
     }
 
 private:
+    static bool is_below(std::string_view inner, std::string_view outer) {
+        return inner.starts_with(outer) && (inner.size() == outer.size() || inner[outer.size()] == '/');
+    }
+
     std::vector<std::string_view> packages_;
     std::vector<std::string_view> directories_;
 };
@@ -88,7 +91,8 @@ private:
 }  // namespace
 
 bool is_native_file(std::string_view path) {
-    return path.substr(0, path.find_last_not_of("0123456789.") + 1).ends_with(".so");
+    while (!path.empty() && (is_digit(path.back()) || path.back() == '.')) path.remove_suffix(1);
+    return path.ends_with(".so");
 }
 
 PackageRecord parse_metadata(std::string_view directory_name, std::string_view text, const Version& python) {

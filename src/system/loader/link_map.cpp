@@ -77,7 +77,7 @@ DlopenResult LinkMap::open(const std::string& name, ObjectId caller, OpenFlags f
 }
 
 void LinkMap::finish(ObjectId first_new, OpenFlags flags, DlopenResult& result) {
-    load_dependencies(first_new, result);
+    load_dependencies(first_new, flags.only_new, result);
     for (ObjectId id = first_new; id < objects_.size(); ++id) check_versions(id, result);
     if (result.ok()) check_symbols(first_new, flags.lazy, result);
 
@@ -165,6 +165,7 @@ std::optional<ObjectId> LinkMap::request(const std::string& name, ObjectId reque
         report({name, requesting, {}, Via::assumed});
         return std::nullopt;
     }
+    if (loaded && contains(result.resolutions, name, &Resolution::name)) return loaded;
     if (loaded) {
         Resolution earlier = objects_[*loaded].resolution;
         if (path::name(earlier.name) != path::name(name) && earlier.via != Via::preload) {
@@ -205,14 +206,15 @@ std::optional<ObjectId> LinkMap::request(const std::string& name, ObjectId reque
 }
 
 // Breadth first, as the loader does: the order decides whose search path finds a shared dependency.
-void LinkMap::load_dependencies(ObjectId first_new, DlopenResult& result) {
+void LinkMap::load_dependencies(ObjectId first_new, bool only_new, DlopenResult& result) {
     for (std::size_t next = 0; next < result.scope.size(); ++next) {
         const ObjectId id = result.scope[next];
         const Strings& needed = objects_[id].elf->needed;
         for (std::size_t i = 0; i < needed.size(); ++i) {
             const bool is_settled = id < first_new && i < objects_[id].dependencies.size();
             if (is_settled && !objects_[id].dependencies[i]) continue;
-            const auto dependency = request(needed[i], id, true, result);
+            const auto dependency =
+                is_settled && only_new ? objects_[id].dependencies[i] : request(needed[i], id, true, result);
             if (!is_settled) objects_[id].dependencies.push_back(dependency);
             if (dependency) add_once(result.scope, *dependency);
         }

@@ -20,6 +20,9 @@ struct OpenFlags {
     /// Keeps what loaded even if the call fails, to find the errors that would follow once the first is
     /// fixed.
     bool continue_on_error = false;
+    /// Leaves out of the result how the libraries that were already loaded found their own. That is much
+    /// quicker.
+    bool only_new = false;
 };
 
 /// The outcome of one dlopen. The real loader stops at the first failure; this has them all.
@@ -71,7 +74,7 @@ private:
     void prefer_mapped_file(Resolution& resolution) const;
     std::optional<ObjectId> request(const std::string& name, ObjectId requester, bool inherits,
                                     DlopenResult& result);
-    void load_dependencies(ObjectId first_new, DlopenResult& result);
+    void load_dependencies(ObjectId first_new, bool only_new, DlopenResult& result);
     void check_versions(ObjectId id, DlopenResult& result) const;
     VersionOwners version_owners(const LoadedObject& object) const;
     void check_symbols(ObjectId first_new, bool lazy, DlopenResult& result) const;
