@@ -12,7 +12,7 @@ namespace whygpu {
 struct CheckOptions {
     checks::OptionalChecks extras;
     std::optional<DescribedMachine> other_machine;
-    std::optional<std::string> package;  ///< Check only this one, and what it needs.
+    std::optional<std::string> package;  ///< Normalised. Check only this one, and what it needs.
     Strings arguments;                   ///< The command-line form of these options.
 };
 

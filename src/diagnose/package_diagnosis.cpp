@@ -11,7 +11,6 @@
 #include "diagnose/fixes/package_managers.hpp"
 #include "diagnose/fixes/package_workload.hpp"
 #include "diagnose/observation.hpp"
-#include "python/packages/requirement.hpp"
 #include "system/snapshot/failed_read.hpp"
 
 namespace whygpu {
@@ -44,23 +43,6 @@ Verdict verdict_without_extensions(const WorkloadResult& framework) {
     return own.verdict();
 }
 
-/// A package that came with another may be a back end for other machines or other versions, as vLLM's for
-/// Hopper are. Its faults then count only if they keep it from being imported, or are damage.
-void excuse_optional_back_end(const PackageLoad& load, WorkloadResult& result) {
-    const bool is_damaged = contains(result.loads.problems, LoadFailure::Kind::bad_file,
-                                     [](const Problem& it) { return it.failure.kind; });
-    const auto counts = [&](const Finding& it) {
-        const bool is_about_machine = it.id.area() == Area::gpu_code || it.id.area() == Area::driver;
-        return it.is_alarm() && !is_about_machine && (load.is_imported || load.is_main || is_damaged);
-    };
-    for (const Finding& it : result.findings.all()) {
-        if (counts(it) || (!is_error(it) && it.effect != Effect::unknown) || result.why_unknown) continue;
-        result.inherited = std::max(result.inherited, Verdict::unknown);
-        result.why_unknown = {"package.optional_fault", {{"fault", it.summary}}};
-    }
-    result.findings.keep_if(counts);
-}
-
 }  // namespace
 
 PackageDiagnosis::PackageDiagnosis(Machine& machine, const ProcessSpec& launch,
@@ -74,8 +56,8 @@ PackageDiagnosis::PackageDiagnosis(Machine& machine, const ProcessSpec& launch,
       failed_(machine.files()),
       inventory_(machine.files(), environment) {
     if (const auto& name = check_options.package) {
-        asked_ = inventory_.named(normalised_package_name(*name));
-        if (asked_ == nullptr) asked_ = inventory_.owner_of_module(*name);
+        asked_ = inventory_.named(*name);
+        if (asked_ == nullptr) asked_ = inventory_.owner_of_module(replace_all(*name, "-", "_"));
         if (asked_ == nullptr) return;
     }
     packages_ = find_gpu_packages(machine.files(), environment, inventory_, frameworks, asked_);
@@ -116,7 +98,7 @@ WorkloadResult PackageDiagnosis::machine_result() const {
 WorkloadResult PackageDiagnosis::result_without_packages() const {
     const std::string name = check_options_.package.value_or("");
     WorkloadResult it = machine_result();
-    it.package = {normalised_package_name(name)};
+    it.package = {name};
     if (!inventory_.gap().empty()) {
         it.findings.undetermined({"package.unread", {{"reason", inventory_.gap()}}});
         return it;
@@ -169,6 +151,11 @@ WorkloadResult PackageDiagnosis::check_package(const GpuPackage& it, const std::
     if (is_extension_module(load.file) && path::is_within(load.file, package.site) && load.is_main)
         add_once(result.package->imports,
                  replace_all(before(load.file.substr(package.site.size() + 1), "."), "/", "."));
+    if (load.optional_fault) {
+        result.why_unknown = {"package.optional_fault", {{"fault", *load.optional_fault}}};
+        result.inherited = std::max(result.inherited, Verdict::unknown);
+        return result;
+    }
     with_check_context(machine_, result, [&](const CheckContext& context) {
         if (const Strings reasons = failed.all(); !reasons.empty()) {
             checks::report_failed_reads(context, reasons, result.findings);
@@ -177,7 +164,6 @@ WorkloadResult PackageDiagnosis::check_package(const GpuPackage& it, const std::
         }
     });
     for (Finding& finding : result.findings.all()) add_once(finding.packages, package.name);
-    if (!it.is_wanted) excuse_optional_back_end(load, result);
     return result;
 }
 

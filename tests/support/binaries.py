@@ -133,6 +133,15 @@ def python_program(path: Path, rpath: str = "") -> Path:
     return _place(_compile(_PYTHON, ("-ldl", *_run_path(rpath, ""))), path)
 
 
+def program(path: Path, needs: list[Library], rpath: str = "") -> Path:
+    flags = [
+        "-Wl,--no-as-needed,--unresolved-symbols=ignore-all",
+        *(str(it.build()) for it in needs),
+        *_run_path(rpath, ""),
+    ]
+    return _place(_compile("int main(void) { return 0; }", tuple(flags)), path)
+
+
 def tool(path: Path, text: str = "") -> Path:
     """A program that holds a string and does nothing."""
     return _place(_compile(f'const char text[] = "{text}"; int main(void) {{ return 0; }}', ()), path)

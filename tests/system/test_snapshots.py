@@ -123,7 +123,10 @@ def test_a_failed_write_keeps_the_old_file(server, tensorflow):
 def test_snapshots_of_real_frameworks(server, name, severity, alarms, library, version):
     """Recorded by ./dev oracle, in format 1. They must open in every later release."""
     report = server.check("--snapshot", shutil.copy(RECORDED / f"{name}.json", server.home))
-    assert report.ids() == report.ids(severity) == alarms
+    assert report.alarms == report.ids(severity) == alarms
+    assert [it["verdict"] for it in report.json["packages"]] == [
+        "not-ready" if severity == "error" else "unknown"
+    ]
     assert report.library(library)["version"] == version
 
 

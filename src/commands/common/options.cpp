@@ -51,7 +51,9 @@ void add_optional_checks(Command& command, CommonOptions& options) {
 
 void add_package(Command& command, CommonOptions& options) {
     const auto parse = [](const std::string& name) {
-        return !name.empty() && leading_package_name(name) == name ? std::optional(name) : std::nullopt;
+        return !name.empty() && leading_package_name(name) == name
+                   ? std::optional(normalised_package_name(name))
+                   : std::nullopt;
     };
     command.parsed("--package", "NAME", "usage.package", parse, options.package).excludes = {"--program"};
 }

@@ -88,7 +88,10 @@ void report_dependency(const WorkloadContext& context, const PackageInventory& i
     add_once(finding.packages, fault.asker->name);
     append(finding.evidence, fault.evidence);
     if (fault.chain.size() > 1) finding.because({"dependency.chain", {{"chain", shortened(fault.chain)}}});
-    if (!fault.victims.empty()) {
+    if (!fault.victims.empty() && fault.chain.empty()) {
+        finding.effect = Effect::work_fails;
+        finding.so("package.on_cpu");
+    } else if (!fault.victims.empty()) {
         finding.effect = Effect::import_fails;
         finding.so({"symptom.import", {{"module", fault.chain.front()}}});
         Strings others;

@@ -204,8 +204,10 @@ Fact<Strings> LiveFiles::lines(const std::string& path, const std::string& needl
     if (filter == LineFilter::pth_steps || filter == LineFilter::module_steps)
         return encode_startup_steps(*text, filter == LineFilter::pth_steps);
     if (filter == LineFilter::imports) return encode_imports(*text);
-    if (filter == LineFilter::words)
-        return whygpu::filter(words(needle), [&](const std::string& word) { return has_word(*text, word); });
+    if (filter == LineFilter::words) {
+        const std::string code = path.ends_with(".py") ? code_without_text(*text) : *text;
+        return whygpu::filter(words(needle), [&](const std::string& word) { return has_word(code, word); });
+    }
     auto selected = select_lines(*text, needle, filter);
     return selected ? Fact<Strings>(std::move(*selected)) : failed_read(path, "too many lines");
 }

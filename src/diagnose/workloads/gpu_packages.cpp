@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t max_files_examined = 64;
 // Reading the strings of every large file would take longer than the rest of a check.
+constexpr std::size_t max_files_of_dependency = 6;
 constexpr std::ptrdiff_t max_files_searched = 4;
 constexpr std::uint64_t max_size_for_strings = std::uint64_t{1} << 20U;
 
@@ -45,7 +46,8 @@ public:
                 suggests_gpu(std::string_view(it.path).substr(std::min(package.site.size(), it.path.size()))),
                 it.size);
         });
-        candidates.resize(std::min(candidates.size(), max_files_examined));
+        candidates.resize(
+            std::min(candidates.size(), is_wanted ? max_files_examined : max_files_of_dependency));
 
         Strings found;
         for (const NativeFile& it : candidates) {
@@ -158,7 +160,8 @@ std::vector<GpuPackage> find_gpu_packages(FileView& files, const Environment& en
             next.known = nullptr;
         const bool is_listed = next.known != nullptr || next.extension != nullptr;
         next.is_wanted = is_listed || it.dependants.empty() || &it == only;
-        next.gpu_files = finder.find(it, next.is_wanted);
+        if (next.known == nullptr || next.known->modules.empty())
+            next.gpu_files = finder.find(it, next.is_wanted);
         if (!is_cpu_package(it.name) && !is_cuda_runtime(it)) {
             for (const std::string& file : damaged_files(files, it)) {
                 if (is_listed || was_gpu_file(files, file)) add_once(next.gpu_files, file);

@@ -37,9 +37,7 @@ public:
 
     void follow(const GpuPackage& root) {
         if (const std::string* file = damaged_plugin_of(root)) {
-            fault_.victims.push_back(&root);
-            fault_.chain = root.imports();
-            fault_.evidence = {{"dependency.loads", {{"path", *file}}}};
+            blame(root, root.imports(), {{"dependency.loads", {{"path", *file}}}});
             return;
         }
         if (!on_the_way_.contains(root.package)) return;
@@ -50,15 +48,22 @@ public:
         for (const TracedImport& import : trace) {
             Messages evidence = failure_in(import);
             if (evidence.empty()) continue;
-            fault_.victims.push_back(&root);
-            if (fault_.victims.size() > 1) return;
-            fault_.chain = import_chain(trace, import);
-            fault_.evidence = std::move(evidence);
+            blame(root, import_chain(trace, import), std::move(evidence));
             return;
         }
+        if (root.package != fault_.asker || fault_.files.empty()) return;
+        if (const std::string main = loader_.main_file(root); contains(fault_.files, main))
+            blame(root, {}, {{"dependency.main_file", {{"path", main}}}});
     }
 
 private:
+    void blame(const GpuPackage& victim, Strings chain, Messages evidence) {
+        fault_.victims.push_back(&victim);
+        if (fault_.victims.size() > 1) return;
+        fault_.chain = std::move(chain);
+        fault_.evidence = std::move(evidence);
+    }
+
     /// A framework imports the modules of its plug-in by names that it computes, and catches their errors.
     const std::string* damaged_plugin_of(const GpuPackage& root) const {
         if (root.framework == nullptr ||

@@ -27,7 +27,7 @@ struct ImportFault {
 
     /// The GPU packages whose import is sure to fail because of it. The rest is about the first of them.
     std::vector<const GpuPackage*> victims;
-    Strings chain;  ///< The modules that lead to the failure.
+    Strings chain;  ///< The modules that lead to the failure. Empty if it comes later, in work on the GPU.
     Messages evidence;
 };
 

@@ -101,18 +101,19 @@ private:
     /// One build's files all use the same NumPy, so the smallest few are enough to tell.
     bool predates_numpy(const PythonPackage& package) const {
         constexpr std::size_t max_files = 8;
-        constexpr std::uint64_t max_size = std::uint64_t{64} << 20U;
+        constexpr std::uint64_t max_size = std::uint64_t{4} << 20U;
         const PythonPackage* numpy = inventory_.named("numpy");
         const auto* need =
             find_if(package.needs, [&](const PythonPackage::Need& it) { return it.package == numpy; });
         if (numpy == nullptr || need == nullptr || Version::parse(numpy->version) < Version::of(2, 0) ||
             !satisfies(VersionRules::pip, "1.26.4", need->dependency->versions))
             return false;
-        std::vector<NativeFile> modules = filter(package.native_files, [](const NativeFile& it) {
-            return is_extension_module(it.path) && it.size < max_size;
-        });
+        std::vector<NativeFile> modules =
+            filter(package.native_files, [](const NativeFile& it) { return is_extension_module(it.path); });
         std::ranges::stable_sort(modules, {}, &NativeFile::size);
-        modules.resize(std::min(modules.size(), max_files));
+        // OpenCV has only one, which is large.
+        while (modules.size() > max_files || (modules.size() > 1 && modules.back().size > max_size))
+            modules.pop_back();
         const NativeFile* user =
             find_if(modules, [&](const NativeFile& it) { return uses_numpy_api(files_, it.path); });
         return user != nullptr && is_built_for_numpy_1(files_, user->path);

@@ -28,6 +28,18 @@ bool declares_cuda_libraries(const PythonPackage& package) {
     });
 }
 
+Message fault_of(const PluginAttempt& attempt) {
+    const Message::Value file("name", path::name(attempt.file));
+    if (attempt.loads())
+        return {attempt.suits_driver ? "package.optional_code" : "package.optional_driver", {file}};
+    const LoadFailure& first = attempt.failures.front();
+    return {"package.optional_needs",
+            {file,
+             {"needs", !first.symbols.empty()    ? first.symbols.front().name
+                       : !first.versions.empty() ? first.versions.front()
+                                                 : first.name}}};
+}
+
 Strings own_libraries(const PythonPackage& package) {
     return filter(transform(package.native_files, &NativeFile::path),
                   [](const std::string& it) { return path::name(it).starts_with("lib"); });
@@ -89,12 +101,14 @@ const PackageLoader::OwnImports& PackageLoader::own_imports(const GpuPackage& it
     return own;
 }
 
+bool PackageLoader::is_module(const std::string& file) const {
+    const std::string name(before(path::name(file), "."));
+    return !name.starts_with("lib") || is_extension_module(file) ||
+           files_.exported(file, "PyInit_" + name).present();
+}
+
 bool PackageLoader::is_imported(const GpuPackage& it, const std::string& file) {
-    const bool is_library =
-        files_.elf(file).or_empty().defect == ElfSummary::Defect::none &&
-        path::name(file).starts_with("lib") && !is_extension_module(file) &&
-        files_.exported(file, "PyInit_" + std::string(before(path::name(file), "."))).absent();
-    return !is_library && contains(own_imports(it).native_files, file);
+    return is_module(file) && contains(own_imports(it).native_files, file);
 }
 
 std::string PackageLoader::back_end_of(const GpuPackage& it, PackageLoad& result) const {
@@ -148,25 +162,29 @@ std::string PackageLoader::main_file(const GpuPackage& it, PackageLoad& result) 
     return usual != nullptr ? *usual : "";
 }
 
-PluginAttempt PackageLoader::attempt(const GpuPackage& it, const Strings& group, LinkMap& process) {
+std::string PackageLoader::main_file(const GpuPackage& it) const {
+    PackageLoad ignored;
+    return it.framework == nullptr ? main_file(it, ignored) : "";
+}
+
+PluginAttempt PackageLoader::attempt(const GpuPackage& it, const std::string& file, LinkMap& process) {
     const auto provider = [&](const LoadFailure& failure) {
         Strings found =
             failure.kind == LoadFailure::Kind::symbol_missing ? own_libraries(*it.package) : Strings{};
         if (failure.kind == LoadFailure::Kind::missing)
             found = copies_known_to(*it.package, inventory_, failure.name);
         if (found.empty()) return found;
-        const bool runs_code_first =
-            (failure.kind == LoadFailure::Kind::missing && !is_imported(it, group.front())) ||
-            own_imports(it).loads_libraries;
+        const bool runs_code_first = (failure.kind == LoadFailure::Kind::missing && !is_imported(it, file)) ||
+                                     own_imports(it).loads_libraries;
         return runs_code_first ? found : Strings{};
     };
-    PluginAttempt best = try_plugins(process, files_, hardware_, group, provider);
+    PluginAttempt best = try_plugin(process, files_, hardware_, file, provider);
     if (best.loads() || frameworks_of(it).size() == frameworks_.size() || !own_imports(it).imports_framework)
         return best;
     // It imports a framework that it does not require, and so gets that one's libraries.
     for (const Framework& framework : frameworks_) {
         LinkMap other = python_with(&framework).process();
-        PluginAttempt next = try_plugins(other, files_, hardware_, group, provider);
+        PluginAttempt next = try_plugin(other, files_, hardware_, file, provider);
         if (next.failures.size() >= best.failures.size()) continue;
         best = std::move(next);
         best.after = &framework;
@@ -176,27 +194,28 @@ PluginAttempt PackageLoader::attempt(const GpuPackage& it, const Strings& group,
 
 PluginAttempt PackageLoader::deciding_attempt(const GpuPackage& it, const std::string& main,
                                               LinkMap process) {
-    std::vector<PluginAttempt> attempts;
-    if (!main.empty()) {
-        attempts.push_back(attempt(it, {main}, process));
-        if (!attempts.front().works() || it.package->name == bitsandbytes_name) return attempts.front();
-    }
-    for (const Strings& group : plugin_groups(files_, it.gpu_files)) {
-        if (!contains(group, main)) attempts.push_back(attempt(it, group, process));
-    }
-    const auto is_needed = [&](const PluginAttempt& one) {
-        return !one.loads() && is_imported(it, one.file);
-    };
-    if (const PluginAttempt* failed = find_if(attempts, is_needed)) return *failed;
-    if (attempts.empty() || !main.empty()) return attempts.empty() ? PluginAttempt{} : attempts.front();
-
+    PluginAttempt best = main.empty() ? PluginAttempt{} : attempt(it, main, process);
+    if (!best.works()) return best;
     // A file with no kernels does not make up for those that have the wrong ones, or that do not load.
-    const auto has_code = [&](const PluginAttempt& one) {
+    const auto has_kernels = [&](const PluginAttempt& one) {
         return one.code || files_.gpu_code(one.file, CodeScan::typical).present();
     };
-    return std::ranges::min(attempts, {}, [&](const PluginAttempt& one) {
-        return std::tuple(!has_code(one), !one.works(), !one.loads());
-    });
+    const auto distance = [&](const PluginAttempt& one) {
+        return std::pair(!has_kernels(one), one.distance());
+    };
+    for (const std::string& file : entry_points(files_, it.gpu_files)) {
+        // Once one works, the others matter only if they fail, and importing the package loads them.
+        const bool is_settled = !main.empty() || (best.works() && best.code);
+        if (is_settled &&
+            (file == main || !is_module(file) ||
+             without_driver_symbols(process.open(file, LinkMap::program, {.only_new = true}).failures)
+                 .empty()))
+            continue;
+        PluginAttempt next = attempt(it, file, process);
+        if (!next.loads() && is_imported(it, file)) return next;
+        if (!is_settled && (best.file.empty() || distance(next) < distance(best))) best = std::move(next);
+    }
+    return best;
 }
 
 PackageLoad PackageLoader::load(const GpuPackage& it) {
@@ -212,6 +231,14 @@ PackageLoad PackageLoader::load(const GpuPackage& it) {
     result.is_main = deciding.file == main;
     result.cuda = deciding.cuda;
     result.is_imported = !deciding.loads() && is_imported(it, deciding.file);
+    const bool is_damaged = contains(deciding.failures, LoadFailure::Kind::bad_file, &LoadFailure::kind);
+    // A package that came with another may be a back end for other machines or other versions, as vLLM's for
+    // Hopper are. Its faults count only if they are damage, or keep it from being imported.
+    if (!it.is_wanted && (deciding.loads() || !(result.is_imported || result.is_main || is_damaged))) {
+        if (!deciding.works()) result.optional_fault = fault_of(deciding);
+        if (deciding.code) result.loads = {.kernels = deciding.kernels, .kernel_scan = deciding.code->scan};
+        return result;
+    }
     const LoadSimulator& python = python_with(deciding.after != nullptr ? deciding.after : framework);
     LoadSimulator loader = python;
     record_attempt(loader, deciding, result.is_imported ? Stage::import : Stage::first_use);

@@ -19,6 +19,7 @@ struct PackageLoad {
     Messages no_build;                ///< Why none of its files is a CUDA build for this environment.
     std::string misleading_variable;  ///< One that made it choose another file than it would have.
     std::optional<Message> unknown;
+    std::optional<Message> optional_fault;  ///< Why it would not work, where that may never matter.
 };
 
 /// Loads the packages of one environment, each in a process of its own that has imported its framework.
@@ -39,6 +40,8 @@ public:
     PackageLoad load(const GpuPackage& it);
     /// Those that it runs on. One that it links comes first.
     std::vector<const Framework*> frameworks_of(const GpuPackage& it) const;
+    /// The file without which it cannot use the GPU. Empty if that is not known.
+    std::string main_file(const GpuPackage& it) const;
     /// A Python that has imported this framework, or none.
     const LoadSimulator& python_with(const Framework* framework);
 
@@ -50,12 +53,12 @@ private:
     };
 
     const OwnImports& own_imports(const GpuPackage& it);
+    bool is_module(const std::string& file) const;
     /// Whether importing the package is sure to import this file.
     bool is_imported(const GpuPackage& it, const std::string& file);
-    /// The file without which it cannot use the GPU, if that is known.
     std::string main_file(const GpuPackage& it, PackageLoad& result) const;
     std::string back_end_of(const GpuPackage& it, PackageLoad& result) const;
-    PluginAttempt attempt(const GpuPackage& it, const Strings& group, LinkMap& process);
+    PluginAttempt attempt(const GpuPackage& it, const std::string& file, LinkMap& process);
     PluginAttempt deciding_attempt(const GpuPackage& it, const std::string& main, LinkMap process);
 
     FileView& files_;

@@ -1,9 +1,7 @@
 #include "diagnose/workloads/plugins.hpp"
 
 #include <algorithm>
-#include <map>
 #include <set>
-#include <tuple>
 
 #include "base/util/lists.hpp"
 #include "base/util/path.hpp"
@@ -47,6 +45,8 @@ bool is_own_library(const LoadedObject& object) {
     return !is_cuda_library(name) && std::ranges::none_of(all_frameworks(), is_of);
 }
 
+}  // namespace
+
 PluginAttempt try_plugin(LinkMap& process, FileView& files, const Hardware& hardware, const std::string& file,
                          const LibraryProvider& provider) {
     PluginAttempt attempt{file};
@@ -70,9 +70,7 @@ PluginAttempt try_plugin(LinkMap& process, FileView& files, const Hardware& hard
     return attempt;
 }
 
-}  // namespace
-
-std::vector<Strings> plugin_groups(FileView& files, const Strings& plugins) {
+Strings entry_points(FileView& files, const Strings& plugins) {
     std::set<std::string> linked;
     for (const std::string& file : plugins) {
         const Strings& needed = files.elf(file).or_empty().needed;
@@ -87,29 +85,7 @@ std::vector<Strings> plugin_groups(FileView& files, const Strings& plugins) {
         const Node* node = files.resolve(it).node;
         return node != nullptr ? node->size : 0;
     });
-
-    std::vector<Strings> groups;
-    std::map<std::string, std::size_t> places;
-    for (const std::string& file : sorted) {
-        const auto [place, is_new] = places.try_emplace(join(words(file, "0123456789"), "#"), groups.size());
-        if (is_new) groups.emplace_back();
-        groups[place->second].push_back(file);
-    }
-    return groups;
-}
-
-PluginAttempt try_plugins(LinkMap& process, FileView& files, const Hardware& hardware, const Strings& group,
-                          const LibraryProvider& provider) {
-    const auto rank = [](const PluginAttempt& it) {
-        return std::tuple(!it.works(), it.failures.size(), !it.suits_driver);
-    };
-    std::optional<PluginAttempt> best;
-    for (const std::string& file : group) {
-        PluginAttempt next = try_plugin(process, files, hardware, file, provider);
-        if (!best || rank(next) < rank(*best)) best = std::move(next);
-        if (best->works()) break;
-    }
-    return std::move(best).value_or(PluginAttempt{});
+    return sorted;
 }
 
 void record_attempt(LoadSimulator& loader, const PluginAttempt& attempt, Stage stage) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "diagnose/workloads/gpu_files.hpp"
@@ -26,15 +27,16 @@ struct PluginAttempt {
 
     bool loads() const { return failures.empty(); }
     bool works() const { return loads() && suits_driver && (!code || code->fit <= CodeFit::through_ptx); }
+    /// Lowest for the attempt that comes nearest to working.
+    auto distance() const { return std::tuple(!works(), failures.size(), !suits_driver); }
 };
 
-/// Sorts files into groups whose paths differ only in their digits, such as one for each CUDA or FFmpeg. Only
-/// one of a group needs to work. Files that another one links are left out. The largest come first.
-std::vector<Strings> plugin_groups(FileView& files, const Strings& plugins);
+/// The files that no other one links, the largest first.
+Strings entry_points(FileView& files, const Strings& plugins);
 
-/// Tries a group's files in turn, and returns the best. What loads stays in the process.
-PluginAttempt try_plugins(LinkMap& process, FileView& files, const Hardware& hardware, const Strings& group,
-                          const LibraryProvider& provider);
+/// What loads stays in the process.
+PluginAttempt try_plugin(LinkMap& process, FileView& files, const Hardware& hardware, const std::string& file,
+                         const LibraryProvider& provider);
 
 /// Opens the file again, for the report.
 void record_attempt(LoadSimulator& loader, const PluginAttempt& attempt, Stage stage);

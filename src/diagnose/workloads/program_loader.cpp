@@ -97,7 +97,7 @@ private:
             return !is_cuda_library(path::name(it)) && (is_gpu_file(files_, it) || is_damaged);
         };
         std::vector<PluginAttempt> attempts;
-        for (const Strings& group : plugin_groups(files_, filter(plugins_, is_back_end))) {
+        for (const std::string& file : entry_points(files_, filter(plugins_, is_back_end))) {
             // A program can put its own directories on the library path of a child, as ollama does.
             const auto provider = [&](const LoadFailure& failure) {
                 const std::string* found = find_if(plugins_, [&](const std::string& it) {
@@ -107,11 +107,11 @@ private:
                 return found != nullptr ? Strings{*found} : Strings{};
             };
             LinkMap process = loader_.process();
-            attempts.push_back(try_plugins(process, files_, hardware_, group, provider));
+            attempts.push_back(try_plugin(process, files_, hardware_, file, provider));
+            if (attempts.back().works()) break;
         }
         if (attempts.empty()) return false;
-        const PluginAttempt best = std::ranges::min(
-            attempts, {}, [](const PluginAttempt& it) { return std::tuple(!it.works(), !it.loads()); });
+        const PluginAttempt best = std::ranges::min(attempts, {}, &PluginAttempt::distance);
         record_attempt(loader_, best, Stage::gpu_listing);
         result_.use = GpuUse::cuda;
         result_.source = best.file;

@@ -4,7 +4,6 @@
 #include <map>
 
 #include "base/util/lists.hpp"
-#include "python/env/statements.hpp"
 
 namespace whygpu {
 namespace {
@@ -23,17 +22,6 @@ std::string_view keyword_of(const Statement& statement) {
     return leading_identifier(statement.shape);
 }
 
-/// A shape has spaces only between words, as in "from.import a" and "from a import(b)".
-ImportStatement parse_from(std::string_view shape) {
-    const std::string_view rest = trim(after(shape, "from"));
-    const std::size_t dots = std::min(rest.find_first_not_of('.'), rest.size());
-    const std::string_view module =
-        rest.substr(0, leading_identifier(rest.substr(dots)) == "import" ? dots : rest.find(' '));
-    return {std::string(module),
-            transform(words(after(rest.substr(module.size()), "import"), ",()"),
-                      [](const std::string& it) { return std::string(before(trim(it), " ")); })};
-}
-
 /// The modules that `is_a_available() and is_b_available()` tests for, as Hugging Face's packages do. Empty
 /// for any other condition.
 Strings modules_tested_by(std::string_view condition) {
@@ -47,10 +35,21 @@ Strings modules_tested_by(std::string_view condition) {
     return modules;
 }
 
+/// For the body of a `try`. The first failure skips the rest, so each import depends on the packages before
+/// it.
+void guard(Imports& imports) {
+    Strings earlier;
+    for (ImportStatement& it : imports) {
+        it.is_guarded = true;
+        append(it.only_with, earlier);
+        if (!it.module.starts_with('.')) add_once(earlier, std::string(before(it.module, ".")));
+    }
+}
+
 /// Walks the statements, entering only the blocks that always run.
 class ImportFinder {
 public:
-    explicit ImportFinder(std::string_view source) : statements_(python_statements(source)) {}
+    explicit ImportFinder(const std::vector<Statement>& statements) : statements_(statements) {}
 
     Imports find() && {
         Imports distinct;
@@ -187,9 +186,7 @@ private:
             is_caught |= !handling.raises && !has_text(handler->shape, ":raise");
             block.may_return |= handling.may_return;
         }
-        // The first failure skips the rest, so only the first import is sure to be tried.
-        if (is_caught) block.imports.resize(std::min<std::size_t>(block.imports.size(), 1));
-        for (ImportStatement& it : block.imports) it.is_guarded |= is_caught;
+        if (is_caught) guard(block.imports);
         if (const Statement* otherwise = take_clause(header, "else"))
             block.add(is_caught ? skip_body_of(*otherwise) : body_of(*otherwise, depth));
         return block;
@@ -212,7 +209,7 @@ private:
         return otherwise != nullptr ? body_of(*otherwise, depth) : skipped;
     }
 
-    std::vector<Statement> statements_;
+    const std::vector<Statement>& statements_;
     std::size_t next_ = 0;
     std::map<std::string, std::string, std::less<>> aliases_;  ///< The module that each name stands for.
     std::map<std::string, Imports, std::less<>> functions_;
@@ -221,8 +218,19 @@ private:
 
 }  // namespace
 
-std::vector<ImportStatement> find_imports(std::string_view source) {
-    return has_text(source, "import") ? ImportFinder(source).find() : Imports{};
+/// A shape has spaces only between words, as in "from.import a" and "from a import(b)".
+ImportStatement parse_from(std::string_view shape) {
+    const std::string_view rest = trim(after(shape, "from"));
+    const std::size_t dots = std::min(rest.find_first_not_of('.'), rest.size());
+    const std::string_view module =
+        rest.substr(0, leading_identifier(rest.substr(dots)) == "import" ? dots : rest.find(' '));
+    return {std::string(module),
+            transform(words(after(rest.substr(module.size()), "import"), ",()"),
+                      [](const std::string& it) { return std::string(before(trim(it), " ")); })};
+}
+
+std::vector<ImportStatement> find_imports(const std::vector<Statement>& statements) {
+    return ImportFinder(statements).find();
 }
 
 }  // namespace whygpu

@@ -1,10 +1,14 @@
 #pragma once
 
+#include "python/env/statements.hpp"
 #include "python/imports/import_statements.hpp"
 
 namespace whygpu {
 
-/// The imports that run whenever this source is imported.
-std::vector<ImportStatement> find_imports(std::string_view source);
+/// The imports that run whenever a module of these statements is imported.
+std::vector<ImportStatement> find_imports(const std::vector<Statement>& statements);
+
+/// Reads the shape of a `from MODULE import NAMES`.
+ImportStatement parse_from(std::string_view shape);
 
 }  // namespace whygpu

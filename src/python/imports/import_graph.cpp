@@ -41,7 +41,7 @@ public:
                 const Module* module = trace_[next].module;
                 if (trace_[next].is_guarded != guarded || !has_run_.insert(module).second) continue;
                 for (ImportStatement statement : module->imports) {
-                    statement.module = absolute_name(*module, statement.module);
+                    statement.module = in_own_directory(*module, absolute_name(*module, statement.module));
                     statement.is_guarded |= guarded;
                     add(statement, module, next);
                 }
@@ -86,6 +86,18 @@ private:
         record(module, std::move(names));
     }
 
+    /// Some packages put their own directory on sys.path, and then import their parts by short names, as
+    /// PaddleOCR does. `follows_` knows only the full names.
+    std::string in_own_directory(const Module& importer, const std::string& name) {
+        const std::string package(before(importer.name, "."));
+        if (importer.extends_path) on_own_path_.insert(package);
+        const std::string top(before(name, "."));
+        const bool is_own = on_own_path_.contains(package) && !top.empty() && !follows_(name) &&
+                            !graph_.is_installed(top) &&
+                            !graph_.find(package + "." + top).directories.empty();
+        return is_own ? package + "." + name : name;
+    }
+
     bool has_submodule(const Module& module, const Strings& names) {
         return !module.directories.empty() && std::ranges::any_of(names, [&](const std::string& it) {
             return graph_.find(module.name + "." + it).kind != Module::Kind::absent;
@@ -96,6 +108,7 @@ private:
     const ImportGraph::Filter& follows_;
     std::vector<TracedImport> trace_;
     std::set<const Module*> has_run_;
+    std::set<std::string> on_own_path_;
 };
 
 }  // namespace
@@ -172,14 +185,11 @@ Strings ImportGraph::lacking(const Module& module, Strings names, int depth) {
     if (module.kind == Module::Kind::directory) return names;
     if (names.empty() || module.kind != Module::Kind::source || module.makes_names || depth > max_star_depth)
         return {};
-    // A star import may be in a condition, where the list of imports does not show it.
-    const auto& stars = files_.lines(module.file, "import *");
     const auto& spelled = files_.lines(module.file, join(names, " "), LineFilter::words);
-    if (!spelled.present() || !stars.present()) return {};
+    if (!spelled.present()) return {};
     std::erase_if(names, [&](const std::string& it) { return contains(*spelled, it); });
-    for (const std::string& line : *stars) {
-        if (!line.starts_with("from ")) continue;
-        const std::string source = absolute_name(module, before(after(line, "from "), " "));
+    for (const std::string& it : module.star_sources) {
+        const std::string source = absolute_name(module, it);
         names = source.empty() ? Strings{} : lacking(find(source), std::move(names), depth + 1);
     }
     return names;

@@ -23,6 +23,8 @@ struct ImportStatement {
 
 struct ModuleImports {
     std::vector<ImportStatement> imports;
+    Strings star_sources;       ///< The modules of every `from MODULE import *`, even one that may not run.
+    bool extends_path = false;  ///< It adds to sys.path.
     bool loads_libraries = false;  ///< Through ctypes or the like.
     bool makes_modules = false;    ///< It may have submodules that are not files.
     bool makes_names = false;      ///< It has names that its source does not spell out.
@@ -32,5 +34,8 @@ struct ModuleImports {
 /// in loops, in most conditions, and in functions that the module does not call.
 Strings encode_imports(std::string_view source);
 ModuleImports decode_imports(const Strings& lines);
+
+/// The source without its comments and strings, in which a name does not count as defined.
+std::string code_without_text(std::string_view source);
 
 }  // namespace whygpu

@@ -12,7 +12,12 @@ void FieldRedactor::redact(std::string& text, Treatment treatment) const {
     switch (treatment) {
         case Treatment::strict: text = redactor_.redact(text); break;
         case Treatment::version: text = redactor_.redact(text, {Numbers::from_start}); break;
-        case Treatment::numbers: text = redactor_.redact(text, {Numbers::everywhere}); break;
+        case Treatment::bounds:
+            // Only a local version, as in ==1.0+lab, can hold a name.
+            if (text.find_first_not_of("0123456789.,*<>=!~abcdeoprstv") != std::string::npos)
+                text = redactor_.redact(text, {Numbers::everywhere});
+            break;
+        case Treatment::gpu_list: text = redactor_.redact(text, {Numbers::everywhere}); break;
         case Treatment::symbol: text = redactor_.redact_symbol(text); break;
         case Treatment::reason: text = redactor_.redact(text, {.is_reason = true}); break;
         case Treatment::keep: break;
@@ -25,7 +30,7 @@ void FieldRedactor::redact(Variables& variables, Treatment /*treatment*/) const 
     for (auto& [name, value] : variables) {
         const bool lists_gpus = name.ends_with("_VISIBLE_DEVICES") || name.ends_with("_GPUS");
         const Treatment otherwise = name == "PYENV_VERSION" ? Treatment::version : Treatment::strict;
-        redact(value, lists_gpus ? Treatment::numbers : otherwise);
+        redact(value, lists_gpus ? Treatment::gpu_list : otherwise);
     }
 }
 

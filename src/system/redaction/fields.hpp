@@ -26,7 +26,7 @@ public:
     }
 
 private:
-    enum class Treatment { strict, version, numbers, symbol, reason, keep };
+    enum class Treatment { strict, version, bounds, gpu_list, symbol, reason, keep };
 
     template <class Record, class Wanted>
     static bool is_among(std::string_view field, std::string_view fields) {
@@ -40,7 +40,7 @@ private:
             is_among<Record, GpuReport>(field, "name bus_id capability") ||
             is_among<Record, DriverReport>(field, "last_call"))
             return Treatment::keep;
-        if (is_among<Record, Dependency>(field, "versions")) return Treatment::numbers;
+        if (is_among<Record, Dependency>(field, "versions")) return Treatment::bounds;
         if (is_among<Record, UndefinedSymbol>(field, "name")) return Treatment::symbol;
         if (is_among<Record, ProcessSpec>(field, "failed_reads") ||
             is_among<Record, DriverReport>(field, "detail"))

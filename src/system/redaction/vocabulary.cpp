@@ -27,6 +27,11 @@ Words products() {
         append(all, it.companion_packages);
         append(all, it.public_words);
     }
+    return {all.begin(), all.end()};
+}
+
+Words names() {
+    Strings all = column("names");
     for (const auto& [name, columns] :
          {std::pair{"known_packages", "name imports modules back_ends other_back_ends"},
           {"pairings", "package needs"},
@@ -47,7 +52,7 @@ const auto& lists() {
         const Strings all = column(name);
         return Words(all.begin(), all.end());
     };
-    static const std::array all{products(),   read("names"),   read("suffixes"),  read("libraries"),
+    static const std::array all{products(),   names(),         read("suffixes"),  read("libraries"),
                                 read("text"), read("reasons"), read("four_parts")};
     return all;
 }

@@ -22,7 +22,8 @@ enum class LineFilter {
     pth_steps,     ///< Not the lines of a .pth file, but what they do: see python/env/startup_code.hpp.
     module_steps,  ///< The same for a Python module.
     imports,       ///< What a Python module imports: see python/imports/import_statements.hpp.
-    words          ///< Those of the needle's words that occur, as whole words, in the first 4 MiB.
+    words  ///< Those of the needle's words that occur, as whole words, in the first 4 MiB. In Python, only
+           ///< code counts.
 };
 
 /// Answers the queries that are not recorded yet. Paths are absolute and contain no symlinks.

@@ -1,0 +1,233 @@
+"""Faults among Python packages. Where it can, a real Python judges whether the import fails."""
+
+import subprocess
+
+import pytest
+
+from support.binaries import Library
+from support.driver import A100, write
+from support.packages import TAG, install, module, verdicts
+
+NUMPY_1 = "numpy.core._multiarray_umath"
+
+
+@pytest.fixture
+def venv(here):
+    here.install_driver("550.54.14", A100)
+    return here.real_venv()
+
+
+def install_app(venv, source, *requires, **more):
+    files = {"app/__init__.py": source, "app/libapp.so": Library(gpu_code=["sm_80"])}
+    install(venv.site, "app==1.0", files | {f"app/{name}.py": it for name, it in more.items()}, *requires)
+
+
+def assert_agrees_with_python(here, venv, cause, fails):
+    assert (
+        subprocess.run([venv.python, "-Bc", "import app"], capture_output=True, check=False).returncode
+        == fails
+    )
+    report = here.check()
+    assert (report.alarms, report.ids("error")) == ([cause] * fails, [cause] * fails)
+
+
+@pytest.mark.parametrize(
+    ("source", "fails"),
+    [
+        ("import yaml", True),
+        ("import os, yaml.error as errors", True),
+        ("from yaml import (load,\n    dump)", True),
+        ("from . import config", True),
+        ("from .config import *", True),
+        ("import os; from app.config import yaml", True),
+        ("try:\n    import yaml\nexcept ImportError as error:\n    raise RuntimeError from error", True),
+        ("from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    pass\nelse:\n    import yaml", True),
+        ("def start():\n    import yaml\nresult = start()", True),
+        ("class Config:\n    import yaml", True),
+        ("def is_app_available(): return True\nif is_app_available():\n    import yaml", True),
+        ("try:\n    import yaml\nexcept ImportError:\n    yaml = None", False),
+        ("try:\n    from . import config\nexcept Exception:\n    pass", False),
+        ("try: import yaml\nexcept ImportError: pass", False),
+        ("import contextlib\nwith contextlib.suppress(ImportError):\n\timport yaml", False),
+        ("from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    import yaml", False),
+        ("import sys\nif sys.platform == 'win32':\n    import yaml", False),
+        ("def load():\n    import yaml", False),
+        ("def load():\n    import yaml\nlater = lambda: load()", False),
+        ("def start():\n    if True:\n        return\n    import yaml\nstart()", False),
+        ("def is_absent_available(): return False\nif is_absent_available():\n    import yaml", False),
+        ('"""\nimport yaml\n"""\n# import yaml', False),
+    ],
+)
+def test_a_missing_package_is_an_error_only_if_it_is_imported(here, venv, source, fails):
+    install_app(venv, source + "\n", "PyYAML>=6", config="import yaml\n")
+    assert_agrees_with_python(here, venv, "dependency-missing", fails)
+
+
+@pytest.mark.parametrize(
+    ("source", "old", "fails"),
+    [
+        ("from hub import download", "def cached_download(): pass", True),
+        ("from hub import download", "'Nothing to download.'  # download", True),
+        ("import hub.errors", "", True),
+        ("import hub\nclass Client(hub.Api): pass", "", True),
+        ("from hub import download", "from .files import *", False),
+        ("from hub import upload", "from .files import *", True),
+        ("from hub import files", "", False),
+        ("from hub import download", "def __getattr__(name): return 1", False),
+        ("import hub\nhub.extra = 1\nprint(hub.extra)", "", False),
+        ("import hub\nname = hub.new if hasattr(hub, 'new') else None", "", False),
+        ("from __future__ import annotations\nimport hub\ndef get(api: hub.Api): pass", "", False),
+    ],
+)
+def test_another_version_is_an_error_only_if_it_lacks_what_is_imported(here, venv, source, old, fails):
+    install(venv.site, "hub==0.9", {"hub/__init__.py": old + "\n", "hub/files.py": "def download(): pass\n"})
+    install_app(venv, source + "\n", "hub>=1.0")
+    assert_agrees_with_python(here, venv, "dependency-mismatch", fails)
+    assert here.check().ids() == ["dependency-mismatch"]
+
+
+@pytest.mark.parametrize(
+    ("marker", "applies"),
+    [
+        ("python_version >= '3.8'", True),
+        ('python_version<"3.8"', False),
+        ("(sys_platform == 'win32' or platform_system == 'Linux') and platform_machine != 'arm64'", True),
+        ("sys_platform == 'darwin' or os.name == 'nt'", False),
+        ("'linux' in sys_platform", True),
+        ("extra == 'plots'", False),
+        ("(((", False),
+    ],
+)
+def test_markers(server, torch, marker, applies):
+    install(torch.site, "trainer==1.0", {"trainer/__init__.py": ""}, "torch", f"rich>=13; {marker}")
+    assert server.check().ids() == ["dependency-missing"] * applies
+
+
+def test_a_framework_without_a_package_that_another_imports(server, torch):
+    write(torch.site / "torch-2.6.0.dist-info/METADATA", "Name: torch\nRequires-Dist: jinja2[i18n]\n")
+    write(torch.site / "torch/__init__.py", "import jinja2\n")
+    install(
+        torch.site, "jinja2==3.1", {"jinja2/__init__.py": "import babel\n"}, "Babel>=2.7; extra == 'i18n'"
+    )
+    install(torch.site, "trainer==1.0", {"trainer/__init__.py": "import torch\n"}, "torch", "babel<3,>=2")
+    report = server.check()
+    assert (report.ids(), verdicts(report.json)) == (
+        ["dependency-missing"],
+        {"torch": "not-ready", "trainer": "not-ready"},
+    )
+    assert "torch > jinja2 > babel" in report.text("dependency-missing")
+    assert report.commands("dependency-missing").endswith("install --no-deps 'babel>=2.7,<3'")
+
+
+def test_a_package_under_another_name_will_do(server, torch):
+    install(torch.site, "opencv-python-headless==4.9", {"cv2/__init__.py": ""})
+    install(torch.site, "detector==1.0", {"detector/__init__.py": "import cv2\n"}, "torch", "opencv-python")
+    assert server.check().ids() == []
+
+
+def test_a_broken_package_that_has_nothing_to_do_with_the_gpu(server, torch):
+    install(torch.site, "awscli==1.0", {"awscli/__init__.py": "import botocore\n"}, "botocore")
+    assert server.check().ids() == []
+
+
+@pytest.mark.parametrize(
+    ("numpy", "names", "alarms"),
+    [
+        ("2.1.0", NUMPY_1, ["dependency-mismatch"]),
+        ("1.26.4", NUMPY_1, []),
+        ("2.1.0", f"{NUMPY_1} numpy._core._multiarray_umath", []),
+        ("2.1.0", "numpy.core.multiarray", []),
+    ],
+)
+def test_a_module_that_was_compiled_for_numpy_1(server, torch, numpy, names, alarms):
+    install(torch.site, f"numpy=={numpy}", {"numpy/__init__.py": ""})
+    files = {
+        "dtypes/__init__.py": "from ._ext import bfloat16\n",
+        f"dtypes/_ext.{TAG}.so": module("_ext", text=names),
+    }
+    install(torch.site, "dtypes==0.2", files, "numpy>1.20")
+    install(torch.site, "trainer==1.0", {"trainer/__init__.py": "import dtypes\n"}, "torch", "dtypes")
+    report = server.check()
+    assert report.ids() == report.ids("error") == alarms
+    assert not alarms or report.commands(alarms[0]).endswith("'numpy<2,>1.20'")
+
+
+@pytest.mark.parametrize(
+    ("requirement", "wanted"), [("numpy==2.0.0", "numpy<2"), ("protobuf==4.21.0", "protobuf<3.21")]
+)
+def test_pairings_that_are_known_to_fail(server, tensorflow, requirement, wanted):
+    install(tensorflow.site, requirement, {requirement.partition("=")[0] + "/__init__.py": ""})
+    report = server.check()
+    assert (report.ids("error"), wanted in report.commands("dependency-mismatch")) == (
+        ["dependency-mismatch"],
+        True,
+    )
+    server.variables["PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION"] = "python"
+    assert bool(server.check().ids()) == ("numpy" in wanted)
+
+
+@pytest.mark.parametrize(
+    ("version", "warnings"), [("3.8.0", ["dependency-mismatch"]), ("3.2.0", []), ("3.2.1", [])]
+)
+def test_a_triton_that_pytorch_cannot_compile_with(server, torch, version, warnings):
+    write(torch.site / "torch-2.6.0.dist-info/METADATA", "Name: torch\nRequires-Dist: triton (==3.2.0)\n")
+    install(
+        torch.site,
+        f"triton=={version}",
+        {"triton/__init__.py": "", "triton/_C/libtriton.so": module("libtriton")},
+    )
+    report = server.check()
+    assert (report.ids("error"), [it for it in report.alarms if it != "compiler-missing"]) == ([], warnings)
+
+
+@pytest.mark.parametrize(
+    ("source", "size", "severity"),
+    [
+        ("from . import _fast", 0, "error"),
+        ("try:\n from . import _fast\nexcept ImportError:\n pass", 0, "warning"),
+        ("try:\n from . import _fast\nexcept ImportError:\n pass", 5000, "error"),
+    ],
+)
+def test_a_damaged_module_of_a_dependency(here, venv, source, size, severity):
+    install(
+        venv.site, "parser==1.0", {"fast/__init__.py": source + "\n", "fast/_fast.abi3.so": module("_fast")}
+    )
+    install_app(venv, "import fast\n", "parser")
+    file = venv.site / "fast/_fast.abi3.so"
+    file.write_bytes(file.read_bytes()[:size])
+    assert (
+        subprocess.run([venv.python, "-Bc", "import app"], capture_output=True, check=False).returncode != 0
+    ) == (severity == "error")
+    assert here.check().ids(severity) == ["library-unloadable"]
+
+
+def test_a_wheel_that_brings_the_systems_old_libstdcxx_into_conda(server):
+    server.install_driver("550.54.14", A100)
+    conda = server.conda(python="3.11")
+    old = Library("libstdc++.so.6", returns={"old": 0}, versions={"old": "CXXABI_1.3.9"})
+    new = Library(
+        "libstdc++.so.6",
+        returns={"old": 0, "new": 0},
+        versions={"old": "CXXABI_1.3.9", "new": "CXXABI_1.3.15"},
+    )
+    old.install(server.root / "usr/lib/x86_64-linux-gnu")
+    new.install(conda.lib)
+    module("_sqlite3", needs=[new], calls=["new"]).write(conda.site.parent / f"lib-dynload/_sqlite3.{TAG}.so")
+    for run_path, alarms in [("rpath", []), ("runpath", ["cxx-runtime-too-old"])]:
+        library = module("_ops", "sm_80", needs=[old], **{run_path: "$ORIGIN"})
+        install(conda.site, "kernels==1.0", {"kernels/__init__.py": "", f"kernels/_ops.{TAG}.so": library})
+        assert server.check().alarms == alarms
+    assert "LD_PRELOAD=" in server.check().commands("cxx-runtime-too-old")
+
+
+def test_verify_imports_each_package_and_names_what_check_cannot_see(here, venv):
+    install_app(venv, "")
+    report = here.report("verify")
+    assert (report.verdict, [it["package"] for it in report.json["results"]]) == ("ready", ["app"])
+    install_app(venv, "import importlib\nimportlib.import_module('absent')\n")
+    assert here.check().verdict == "ready"
+    report = here.report("verify")
+    assert (report.verdict, "No module named 'absent'" in report.text("dependency-missing")) == (
+        "not-ready",
+        True,
+    )
