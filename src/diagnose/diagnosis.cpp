@@ -116,6 +116,12 @@ std::string WorkloadResult::name() const {
     return package ? package->name : path::name(launch.program);
 }
 
+Findings WorkloadResult::own_findings() const {
+    Findings own = findings;
+    own.keep_if([](const Finding& it) { return it.extension.empty(); });
+    return own;
+}
+
 Diagnosis diagnose(Machine& machine, const CheckOptions& check_options) {
     const auto all = transform(machine.snapshot().launches, [&](const ProcessSpec& it) {
         return installed_frameworks(machine.files(), it);

@@ -40,6 +40,7 @@ struct WorkloadResult {
     std::optional<ExaminedPackage> package;  ///< Set for a framework too.
     std::optional<Version> cuda;             ///< That it was built for.
     Verdict inherited = Verdict::ready;      ///< From the findings of other workloads, which it depends on.
+    bool fails_as_extension = false;         ///< The finding is among its framework's.
     std::optional<Message>
         why_unknown;  ///< For a package that could not be judged, where no finding says so.
 
@@ -47,7 +48,9 @@ struct WorkloadResult {
     bool is_other_package() const { return package && !framework; }
     /// Tells it from the others of its environment. Empty if there is no workload.
     std::string name() const;
-    Verdict verdict() const { return std::max(findings.verdict(), inherited); }
+    /// Without those about a framework's extensions.
+    Findings own_findings() const;
+    Verdict verdict() const { return std::max(own_findings().verdict(), inherited); }
     EnvContext context(FileView& files) const {
         return {files, launch, environment ? &*environment : nullptr};
     }

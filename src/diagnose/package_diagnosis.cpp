@@ -37,12 +37,6 @@ Verdict verdict_on_machine(const WorkloadResult& first) {
     return is_broken ? Verdict::not_ready : is_known ? Verdict::ready : Verdict::unknown;
 }
 
-Verdict verdict_without_extensions(const WorkloadResult& framework) {
-    Findings own = framework.findings;
-    own.keep_if([](const Finding& it) { return it.extension.empty(); });
-    return own.verdict();
-}
-
 }  // namespace
 
 PackageDiagnosis::PackageDiagnosis(Machine& machine, const ProcessSpec& launch,
@@ -133,11 +127,11 @@ WorkloadResult PackageDiagnosis::check_package(const GpuPackage& it, const std::
                     : contains(finding.packages, package.name);
             if (concerns_it && is_error(finding)) {
                 result.inherited = Verdict::not_ready;
+                result.fails_as_extension = !finding.extension.empty();
                 return result;
             }
         }
-        if (is_its_framework)
-            result.inherited = std::max(result.inherited, verdict_without_extensions(other));
+        if (is_its_framework) result.inherited = std::max(result.inherited, other.own_findings().verdict());
     }
 
     const FailedReads failed(machine_.files());

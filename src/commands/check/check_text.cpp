@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t most_tables = 2;
 
 Span verdict_of(const WorkloadResult& it) {
-    const Findings& findings = it.findings;
+    const Findings findings = it.own_findings();
     if (findings.verdict() != Verdict::not_ready && it.inherited == Verdict::not_ready)
         return {render("verdict.not_ready"), Tone::bad};
     if (it.is_program() && findings.first_effect() == Effect::import_fails)
@@ -40,7 +40,8 @@ Span verdict_of(const WorkloadResult& it) {
 /// framework.
 bool has_own_heading(const WorkloadResult& it, const Diagnosis& diagnosis) {
     const bool is_first = &it == &diagnosis.cases.front() || (&it - 1)->launch.python != it.launch.python;
-    return !it.is_other_package() || is_first || it.findings.verdict() != Verdict::ready;
+    return !it.is_other_package() || is_first || it.fails_as_extension ||
+           it.findings.verdict() != Verdict::ready || contains(it.findings.all(), true, &Finding::is_alarm);
 }
 
 std::vector<const WorkloadResult*> with_tables(const Diagnosis& diagnosis) {
@@ -81,7 +82,7 @@ void write_verdicts(Page& page, const Diagnosis& diagnosis) {
     // The first line must not say "ready" while a package fails.
     if (diagnosis.cases.front().launch.python == diagnosis.cases.back().launch.python)
         std::ranges::stable_partition(headed, [](const WorkloadResult* it) {
-            return it->is_other_package() && it->findings.verdict() == Verdict::not_ready;
+            return it->is_other_package() && it->verdict() == Verdict::not_ready;
         });
     const bool is_listing = with_tables(diagnosis).size() > most_tables;
     for (const WorkloadResult* it : headed) {

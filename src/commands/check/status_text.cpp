@@ -199,7 +199,7 @@ void write_package_rows(Page& page, const Diagnosis& diagnosis, const ProcessSpe
             });
             write_row(page, it, "row.package",
                       {"report.text", {{"text", own != nullptr ? own->package->title() : at_fault.back()}}},
-                      true, [&](const Finding& one) { return &one == &finding; });
+                      false, [&](const Finding& one) { return &one == &finding; });
         }
     }
     for (const WorkloadResult& it : diagnosis.cases) {

@@ -27,7 +27,7 @@ Json of_verification(const Verification& verification) {
             {"version", text(it.package ? it.package->version : "")},
             {"environment", of_environment(it)},
             {"verdict", name_of(verification.verdict())},
-            {"predicted", name_of(it.verdict())},
+            {"predicted", name_of(it.framework ? it.findings.verdict() : it.verdict())},
             {"differences", transform(verification.differences(), sentence)},
             {"gpus", transform(it.hardware.visible(), of_gpu)},
             {"trials", transform(tests, of_test)}};

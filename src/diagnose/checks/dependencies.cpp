@@ -74,8 +74,8 @@ std::optional<Severity> severity_of(const ImportFault& fault, bool asker_uses_gp
     if (!fault.feature.empty()) return Severity::warning;
     // People delete the libraries that they do not need, to make an image smaller.
     if (fault.kind == FaultKind::damaged) return fault.only_lacks_files ? Severity::note : Severity::warning;
-    if (!asker_uses_gpu) return std::nullopt;
-    return fault.kind == FaultKind::numpy_abi ? Severity::warning : Severity::note;
+    if (fault.kind == FaultKind::numpy_abi) return Severity::warning;
+    return asker_uses_gpu ? std::optional(Severity::note) : std::nullopt;
 }
 
 void report_dependency(const WorkloadContext& context, const PackageInventory& inventory,

@@ -20,7 +20,11 @@ public:
     /// Reports at most one finding for each package: the first cause hides the others, and its fix covers
     /// them too.
     void examine() {
-        if (report_damage() || report_other_cuda() || report_other_pytorch() || report_old_runtime()) return;
+        // One that compares CUDA versions stops at that, before it meets a missing symbol.
+        const bool compares_cuda = !extension_.kind->cuda_function.empty();
+        if (report_damage() || (!compares_cuda && report_other_pytorch()) || report_other_cuda() ||
+            report_other_pytorch() || report_old_runtime())
+            return;
         report_without_cuda();
     }
 

@@ -28,20 +28,23 @@ bool can_be_met(const Strings& terms) {
                                [&](const std::string& it) { return satisfies(VersionRules::pip, it, spec); });
 }
 
-/// Drops the bounds that others make needless, as in ">=1.17,>=1.23".
-Strings tightest(Strings terms) {
-    const Strings all = terms;
-    std::erase_if(terms, [&](const std::string& term) {
-        const std::string_view side = term.starts_with('>') ? ">" : term.starts_with('<') ? "<" : "";
-        return std::ranges::any_of(all, [&](const std::string& other) {
-            const bool is_exact = other.starts_with("==") && !other.ends_with('*');
-            const auto order = compare_versions(VersionRules::pip, trim(other, "<>="), trim(term, "<>="));
-            return other != term && (is_exact ? !term.starts_with("==")
-                                              : !side.empty() && other.starts_with(side) &&
-                                                    (side == ">" ? std::is_gt(order) : std::is_lt(order)));
-        });
-    });
-    return terms;
+/// Whether a term makes another needless, as ">=1.23" does ">=1.17".
+bool implies(const std::string& term, const std::string& other) {
+    if (term.starts_with("==") && !term.ends_with('*')) return true;
+    const auto order = compare_versions(VersionRules::pip, trim(term, "<>="), trim(other, "<>="));
+    if (term.front() != other.front() || !contains(std::string_view("<>"), term.front())) return false;
+    return std::is_eq(order) ? !has_text(term, "=") || has_text(other, "=")
+                             : std::is_gt(order) == term.starts_with('>');
+}
+
+Strings tightest(const Strings& terms) {
+    Strings kept;
+    for (const std::string& term : terms) {
+        if (std::ranges::any_of(kept, [&](const std::string& it) { return implies(it, term); })) continue;
+        std::erase_if(kept, [&](const std::string& it) { return implies(term, it); });
+        kept.push_back(term);
+    }
+    return kept;
 }
 
 }  // namespace

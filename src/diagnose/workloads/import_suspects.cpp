@@ -85,16 +85,15 @@ private:
             const std::string& tested = needed.constraint.empty() ? own_versions : needed.constraint;
             const PythonPackage* installed = inventory_.named(needed.name);
             const std::string feature = pairing.fails == "import" ? "" : pairing.fails;
-            const std::string versions = join(words(own_versions + "," + needed.constraint, ","), ",");
             if (installed == nullptr && own != nullptr && !feature.empty() && needed.constraint.empty() &&
                 !is_supplied(needed.name))
-                suspects.push_back({FaultKind::missing, needed.name, &package, versions, feature});
+                suspects.push_back({FaultKind::missing, needed.name, &package, tested, feature});
             // A feature survives another patch release, which conda's builds often have.
             const bool is_near =
                 installed != nullptr && !feature.empty() && needed.constraint.empty() &&
                 has_text(tested, Version::parse(installed->version).value_or(Version{}).series().text + ".");
             if (installed != nullptr && !is_met(*installed, tested) && !is_near)
-                suspects.push_back({FaultKind::known_pairing, needed.name, &package, versions, feature});
+                suspects.push_back({FaultKind::known_pairing, needed.name, &package, tested, feature});
         }
     }
 

@@ -84,6 +84,12 @@ private:
             }
         }
         record(module, std::move(names));
+        // A package that is named after its extension module loads it by hand, as cv2 does.
+        if (module.extends_path && module.parent == nullptr) {
+            if (const Module& inner = graph_.find(module.name + "." + module.name);
+                inner.kind == Module::Kind::native)
+                record(inner, {});
+        }
     }
 
     /// Some packages put their own directory on sys.path, and then import their parts by short names, as
