@@ -39,6 +39,7 @@ LoadReport load(Machine& machine, const WorkloadResult& it, const CheckOptions& 
         }
         if (!imported_first.empty()) import_first(loader, *it.environment, imported_first);
         it.framework->model->load(loader, *it.environment, it.framework->installed);
+        if (it.framework->info().uses_nccl) loader.look_for_nccl();
     }
     return std::move(loader).finish();
 }

@@ -1,6 +1,7 @@
 #include "diagnose/program_diagnosis.hpp"
 
 #include "base/util/lists.hpp"
+#include "base/util/path.hpp"
 #include "diagnose/checks/blame.hpp"
 #include "diagnose/fixes/program_workload.hpp"
 #include "diagnose/fixes/shell_commands.hpp"
@@ -22,10 +23,16 @@ void explain_unreadable(const WorkloadContext& context, Findings& findings) {
             .because(checks::defect_of(context.files, {.kind = LoadFailure::Kind::bad_file, .path = program}))
             .fix({context.workload.reinstall()});
     } else if (defect == not_elf) {
-        findings.undetermined({"program.script", {{"path", program}}})
-            .fix("program.check_running",
-                 {"whygpu check --pid \"$(" +
-                  command::line({"pgrep", "-n", context.workload.name.substr(0, 15)}) + ")\""});
+        Finding& finding = findings.undetermined({"program.script", {{"path", program}}});
+        // conda's gmx is a script that chooses among bin.AVX2_256/gmx and the like.
+        const Strings namesakes = context.files.expand(
+            path::parent(path::parent(context.files.real(program))), "[bl]i[nb]*/" + context.workload.name);
+        if (const std::string* real =
+                find_if(namesakes, [&](const std::string& it) { return is_runnable(context.files, it); }))
+            finding.fix("program.check_namesake", {command::line({"whygpu", "check", "--program", *real})});
+        finding.fix("program.check_running",
+                    {"whygpu check --pid \"$(" +
+                     command::line({"pgrep", "-n", context.workload.name.substr(0, 15)}) + ")\""});
     } else {
         findings.undetermined({"program.unreadable", {name}});
     }

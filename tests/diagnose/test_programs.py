@@ -85,6 +85,9 @@ def test_one_that_opens_the_driver_by_name(machine):
 def test_what_is_not_a_program(machine):
     write(machine.home / "start.sh", "#!/bin/sh\nexec ollama serve\n")
     assert machine.check("--program", "~/start.sh").verdict == "unknown"
+    write(machine.home / "gromacs/bin/gmx", "#!/bin/sh\n")
+    binaries.tool(machine.home / "gromacs/bin.AVX2_256/gmx")
+    assert "bin.AVX2_256/gmx" in machine.check("--program", "~/gromacs/bin/gmx").commands("undetermined")
     cut = binaries.tool(machine.home / "cut")
     cut.write_bytes(cut.read_bytes()[:900])
     assert machine.check("--program", "~/cut").ids() == ["library-unloadable"]

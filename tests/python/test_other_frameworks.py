@@ -356,3 +356,17 @@ def test_a_repair_that_waits_for_activation_is_pointed_out(here, hooked):
     assert "acts only when it is activated" in " ".join(finding["evidence"])
     here.paste(finding["fixes"][0]["commands"])
     assert here.check().verdict == "ready"
+
+
+def test_nccl_is_needed_only_with_several_gpus(server):
+    server.install_driver("550.54.14", RTX_4090, RTX_4090)
+    site = server.venv().site
+    software.nvidia_wheels(site, "12.4", "9.8.0")
+    other_frameworks.jax(site)
+    other_frameworks.jax_plugin(site)
+    assert server.check().alarms == []
+    with (site / "jax_cuda12_plugin-0.10.2.dist-info/METADATA").open("a") as metadata:
+        metadata.write("Requires-Dist: nvidia-nccl-cu12; extra == 'with-cuda'\n")
+    assert server.check().ids("warning") == ["library-missing"]
+    server.variables["CUDA_VISIBLE_DEVICES"] = "0"
+    assert server.check().alarms == []

@@ -38,7 +38,7 @@ void check_framework(const FrameworkContext& context, OptionalChecks extras, Fin
     run_each(context, findings, {processor});
     if (!context.framework.uses_cuda()) return;
     run_each(workload, findings, {cudnn_version, unversioned_driver, architecture, driver_age});
-    run_each(context, findings, {tensorflow_small_gpus, shared_memory, torch_extensions});
+    run_each(context, findings, {tensorflow_small_gpus, nccl_presence, shared_memory, torch_extensions});
     run_each(workload, findings, {running_process});
     if (extras.compiling) {
         run_each(context, findings, {cuda_compiler, xla_compiler});

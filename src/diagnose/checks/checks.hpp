@@ -85,6 +85,7 @@ void other_vendor(const FrameworkContext& context, Findings& findings);
 void build_kind(const FrameworkContext& context, Findings& findings);
 void processor(const FrameworkContext& context, Findings& findings);
 void tensorflow_small_gpus(const FrameworkContext& context, Findings& findings);
+void nccl_presence(const FrameworkContext& context, Findings& findings);
 void shared_memory(const FrameworkContext& context, Findings& findings);
 void shadowing(const FrameworkContext& context, Findings& findings);
 void jax_setup(const FrameworkContext& context, Findings& findings);

@@ -30,6 +30,7 @@ struct LoadReport {
     /// How a program can avoid all the problems, such as by importing another package first.
     std::optional<Message> workaround;
     std::vector<Extension> extensions;
+    bool lacks_nccl = false;
     Resolution nvml;
     std::optional<Version> glibc;
     /// The newest glibc that a loaded file requires. System libraries are ignored, since each system has its

@@ -168,6 +168,14 @@ void LoadSimulator::open_cudnn_parts() {
     open_unversioned_driver(version);
 }
 
+void LoadSimulator::look_for_nccl() {
+    const Library* driver = report_.named(libcuda_name);
+    const auto opener = driver != nullptr ? process_.loaded_as(driver->resolution.needed_by) : std::nullopt;
+    if (!opener || loaded("libnccl")) return;
+    const Resolution found = process_.locate(nccl_name, *opener);
+    report_.lacks_nccl = found.path.empty() && found.unknown.empty();
+}
+
 /// cuDNN 8.3, 8.5 and 8.6 abort without libcuda.so; 8.7 does not open it. An unknown result is not reported.
 void LoadSimulator::open_unversioned_driver(const std::optional<Version>& cudnn) {
     const auto part = loaded("libcudnn_cnn_infer");

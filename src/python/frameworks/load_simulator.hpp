@@ -11,6 +11,7 @@ namespace whygpu {
 
 inline constexpr const char* libcuda_name = "libcuda.so.1";
 inline constexpr const char* unversioned_libcuda_name = "libcuda.so";
+inline constexpr const char* nccl_name = "libnccl.so.2";
 inline constexpr const char* nvml_name = "libnvidia-ml.so.1";
 
 /// The driver's age is checked by its version, which says more than a symbol that it lacks.
@@ -56,6 +57,9 @@ public:
         report_ = std::move(own);
     }
 
+    /// Notes whether NCCL could be opened by the file that opened the driver. Only work on several GPUs needs
+    /// it.
+    void look_for_nccl();
     /// Opens what cuDNN would open on first use.
     void open_cudnn_parts();
     /// Records the first of these loaded libraries that has GPU code as the source of the framework's

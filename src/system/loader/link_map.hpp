@@ -62,8 +62,10 @@ public:
 
     DlopenResult open(const std::string& name, ObjectId caller, OpenFlags flags = {});
 
-    /// Where the program would find a library, without loading it.
-    Resolution locate(const std::string& name) const { return search(name, program); }
+    /// Where an object would find a library, without loading it.
+    Resolution locate(const std::string& name, ObjectId caller = program) const {
+        return search(name, caller);
+    }
 
     /// The object that a request for this name would get without a search.
     std::optional<ObjectId> loaded_as(const std::string& name) const;
