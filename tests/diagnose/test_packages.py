@@ -35,7 +35,9 @@ def test_a_healthy_one_is_named_as_examined(server, venv):
     [("sm_90", "arch-too-old"), ("sm_70", "arch-too-new"), ("sm_70 sm_90", "arch-mismatch")],
 )
 def test_no_code_for_the_gpu(server, venv, code, cause):
-    kernels(venv.site, library=module("_ops", code))
+    kernels(
+        venv.site, library=module("_ops", code, needs=[Library("libcuda.so.1")], calls=["cuLaunchKernel"])
+    )
     report = server.check()
     assert (report.ids("error"), verdicts(report.json)) == ([cause], {"kernels": "not-ready"})
     assert report.finding(cause)["packages"] == ["kernels"]

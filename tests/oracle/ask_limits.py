@@ -1,5 +1,6 @@
 """Run in a real framework's Python: prints the memory settings that its own code hands to its GPU runtime."""
 
+import contextlib
 import json
 import sys
 from typing import Any, Dict, List, Tuple
@@ -16,8 +17,12 @@ def of_tensorflow() -> Dict[str, Limit]:
         "eager": context.context().config,
         "a bare session": tf.Session()._config,
         "a session with settings": tf.Session(config=tf.ConfigProto(allow_soft_placement=True))._config,
-        "a server": tf.train.Server.create_local_server(start=False).server_def.default_session_config,
     }
+    # conda-forge's 2.6 cannot make a server, with or without whygpu.
+    with contextlib.suppress(MemoryError):
+        configs["a server"] = tf.train.Server.create_local_server(
+            start=False
+        ).server_def.default_session_config
     assert configs["a session with settings"].allow_soft_placement
     options = {name: it.gpu_options for name, it in configs.items()}
     return {
@@ -43,7 +48,9 @@ def of_torch() -> Dict[str, Limit]:
     torch.cuda.init()
     layer = torch.nn.Linear(1, 1).to("cpu")
     torch.cuda.is_available = lambda: False
-    torch.compile(lambda it: layer.to(it.device)(it), backend="eager", fullgraph=True)(torch.ones(1))
+    # Older releases cannot compile this at all.
+    if torch.__version__ >= (2, 10):
+        torch.compile(lambda it: layer.to(it.device)(it), backend="eager", fullgraph=True)(torch.ones(1))
     return limits
 
 

@@ -206,10 +206,8 @@ PluginAttempt PackageLoader::deciding_attempt(const GpuPackage& it, const std::s
     for (const std::string& file : entry_points(files_, it.gpu_files)) {
         // Once one works, the others matter only if they fail, and importing the package loads them.
         const bool is_settled = !main.empty() || (best.works() && best.code);
-        if (is_settled &&
-            (file == main || !is_module(file) ||
-             without_driver_symbols(process.open(file, LinkMap::program, {.only_new = true}).failures)
-                 .empty()))
+        if (is_settled && (file == main || !is_module(file) ||
+                           process.open(file, LinkMap::program, {.only_new = true}).ok()))
             continue;
         PluginAttempt next = attempt(it, file, process);
         if (!next.loads() && is_imported(it, file)) return next;

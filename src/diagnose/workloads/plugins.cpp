@@ -16,9 +16,9 @@ std::vector<LoadFailure> open_with_preloads(LinkMap& process, const std::string&
                                             const LibraryProvider& provider, Strings& tried,
                                             Strings& preloads) {
     while (true) {
-        std::vector<LoadFailure> failures = without_driver_symbols(
+        std::vector<LoadFailure> failures =
             process.open(file, LinkMap::program, {.global = is_preload, .lazy = is_preload, .only_new = true})
-                .failures);
+                .failures;
         bool has_more = false;
         for (const LoadFailure& failure : failures) {
             for (const std::string& found : provider(failure)) {

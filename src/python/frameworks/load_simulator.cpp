@@ -40,8 +40,7 @@ std::optional<GlibcNeed> newest_glibc_need(const LinkMap& process) {
     return newest;
 }
 
-}  // namespace
-
+/// The driver's age is checked by its version, which says more than a symbol that it lacks.
 std::vector<LoadFailure> without_driver_symbols(std::vector<LoadFailure> failures) {
     for (LoadFailure& failure : failures)
         std::erase_if(failure.symbols, [](const UndefinedSymbol& it) { return is_driver_symbol(it.name); });
@@ -50,6 +49,8 @@ std::vector<LoadFailure> without_driver_symbols(std::vector<LoadFailure> failure
     });
     return failures;
 }
+
+}  // namespace
 
 LoadSimulator::LoadSimulator(FileView& files, const Host& host, const ProcessSpec& launch,
                              const std::string& program, Options options)

@@ -14,9 +14,6 @@ inline constexpr const char* unversioned_libcuda_name = "libcuda.so";
 inline constexpr const char* nccl_name = "libnccl.so.2";
 inline constexpr const char* nvml_name = "libnvidia-ml.so.1";
 
-/// The driver's age is checked by its version, which says more than a symbol that it lacks.
-std::vector<LoadFailure> without_driver_symbols(std::vector<LoadFailure> failures);
-
 /// A simulated process in which a workload opens libraries. Records the outcomes in a LoadReport.
 class LoadSimulator {
 public:

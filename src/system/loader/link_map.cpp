@@ -17,6 +17,7 @@
 
 #include "base/util/lists.hpp"
 #include "base/util/path.hpp"
+#include "system/snapshot/driver_symbols.hpp"
 
 namespace whygpu {
 namespace {
@@ -267,6 +268,7 @@ void LinkMap::check_symbols(ObjectId first_new, bool lazy, DlopenResult& result)
                             object.path, object.resolution.needed_by};
         if (binding.unknown()) failure.reason = binding.reason();
         for (const UndefinedSymbol& symbol : binding.or_empty().undefined) {
+            if (!assumed_.empty() && is_driver_symbol(symbol.name)) continue;
             if (!symbol.lazy || !lazy || object.elf->bind_now) failure.symbols.push_back(symbol);
         }
         if (binding.unknown() || !failure.symbols.empty()) result.failures.push_back(std::move(failure));

@@ -51,7 +51,8 @@ class LinkMap {
 public:
     static constexpr ObjectId program = 0;
 
-    /// Starts the program, which must be a valid ELF file. Names in `assumed` load without a file.
+    /// Starts the program, which must be a valid ELF file. The driver's libraries in `assumed` load without a
+    /// file.
     LinkMap(FileView& files, const Host& host, const ProcessSpec& launch, const std::string& executable,
             Strings assumed = {});
 
