@@ -20,6 +20,11 @@ bool is_error(const Finding& it) {
     return it.severity == Severity::error;
 }
 
+/// A driver is too old only for a certain build.
+bool is_about_machine(const Finding& it) {
+    return it.id.area() == Area::gpu || (it.id.area() == Area::driver && it.id != "driver-too-old");
+}
+
 WorkloadResult* result_of(std::vector<WorkloadResult>& cases, const std::string& package) {
     return find_if(cases,
                    [&](const WorkloadResult& it) { return it.package && it.package->name == package; });
@@ -27,10 +32,8 @@ WorkloadResult* result_of(std::vector<WorkloadResult>& cases, const std::string&
 
 /// What the machine allows, by the findings of the environment's first workload.
 Verdict verdict_on_machine(const WorkloadResult& first) {
-    const bool is_broken = std::ranges::any_of(first.findings.all(), [](const Finding& it) {
-        return is_error(it) &&
-               (it.id.area() == Area::gpu || (it.id.area() == Area::driver && it.id != "driver-too-old"));
-    });
+    const bool is_broken = std::ranges::any_of(
+        first.findings.all(), [](const Finding& it) { return is_error(it) && is_about_machine(it); });
     const Hardware& hardware = first.hardware;
     const bool is_known =
         hardware.described ? !hardware.gpus.empty() && hardware.cuda_level : hardware.driver_works();
@@ -121,10 +124,9 @@ WorkloadResult PackageDiagnosis::check_package(const GpuPackage& it, const std::
         const bool is_its_framework =
             other.framework && contains(frameworks, other.framework->model, &Framework::model);
         for (const Finding& finding : other.findings.all()) {
-            const bool concerns_it =
-                finding.extension.empty()
-                    ? is_its_framework && finding.id.area() != Area::gpu && finding.id.area() != Area::driver
-                    : contains(finding.packages, package.name);
+            const bool concerns_it = finding.extension.empty()
+                                         ? is_its_framework && !is_about_machine(finding)
+                                         : contains(finding.packages, package.name);
             if (concerns_it && is_error(finding)) {
                 result.inherited = Verdict::not_ready;
                 result.fails_as_extension = !finding.extension.empty();
@@ -187,7 +189,12 @@ void PackageDiagnosis::report_faults(const std::vector<ImportFault>& faults,
     };
     std::vector<const ImportFault*> worth_telling;
     for (const ImportFault& it : faults) {
-        if (severity_of(&it)) worth_telling.push_back(&it);
+        // What a package needs will change when it is replaced.
+        const bool is_to_be_replaced = std::ranges::any_of(faults, [&](const ImportFault& other) {
+            return other.culprit == it.asker->name && other.asker != it.asker && !other.victims.empty() &&
+                   it.kind == ImportFault::Kind::missing;
+        });
+        if (severity_of(&it) && !is_to_be_replaced) worth_telling.push_back(&it);
     }
     // The order of the victims is that of the results, in which the frameworks come first.
     std::ranges::stable_sort(worth_telling, {}, [&](const ImportFault* it) {

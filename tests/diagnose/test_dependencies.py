@@ -48,6 +48,11 @@ def assert_agrees_with_python(here, venv, cause, fails):
         ("try:\n    import yaml\nexcept ImportError:\n    yaml = None", False),
         ("try:\n    from . import config\nexcept Exception:\n    pass", False),
         ("try: import yaml\nexcept ImportError: pass", False),
+        ("try: import os; import yaml\nexcept ImportError: pass", False),
+        ("for it in []: print(it); import yaml", False),
+        ("from contextlib import suppress as attempt\nwith attempt(ImportError):\n    import yaml", False),
+        ("def rows():\n    import yaml\n    yield 1\nlater = rows()", False),
+        ("import warnings\nwith warnings.catch_warnings():\n    import yaml", True),
         ("import contextlib\nwith contextlib.suppress(ImportError):\n\timport yaml", False),
         ("from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    import yaml", False),
         ("import sys\nif sys.platform == 'win32':\n    import yaml", False),
@@ -116,7 +121,7 @@ def test_a_framework_without_a_package_that_another_imports(server, torch):
         {"torch": "not-ready", "trainer": "not-ready"},
     )
     assert "torch > jinja2 > babel" in report.text("dependency-missing")
-    assert report.commands("dependency-missing").endswith("install --no-deps 'babel>=2.7,<3'")
+    assert report.commands("dependency-missing").endswith("install 'babel>=2.7,<3' torch==2.6.0")
 
 
 def test_a_package_under_another_name_will_do(server, torch):
@@ -231,3 +236,66 @@ def test_verify_imports_each_package_and_names_what_check_cannot_see(here, venv)
         "not-ready",
         True,
     )
+
+
+@pytest.mark.parametrize("file", ["helper.py", "helper/__init__.py"])
+@pytest.mark.parametrize(("source", "fails"), [("import helper", True), ("", False)])
+def test_a_module_that_was_deleted_by_hand(here, venv, file, source, fails):
+    install(venv.site, "helper==1.0", {file: ""})
+    install_app(venv, source + "\n", "helper")
+    subprocess.run(["rm", "-r", venv.site / file.partition("/")[0]], check=True)
+    assert_agrees_with_python(here, venv, "library-unloadable", fails)
+
+
+@pytest.mark.parametrize(("tags", "fails"), [(["38"], True), (["38", "311"], False)])
+def test_a_module_for_another_python(server, torch, tags, fails):
+    files = {f"fast/_fast.cpython-{it}-x86_64-linux-gnu.so": module("_fast", "sm_80") for it in tags}
+    install(torch.site, "fast==1.0", {"fast/__init__.py": "from . import _fast\n", **files})
+    report = server.check()
+    assert report.ids() == report.ids("error") == ["library-unloadable"] * fails
+    assert not fails or "another Python" in report.text("library-unloadable")
+
+
+def test_the_fix_does_not_swap_a_framework_to_suit_a_package(server, torch):
+    install(torch.site, "trainer==1.0", {"trainer/__init__.py": "import torch.newer\n"}, "torch>=2.9")
+    assert server.check().commands("dependency-mismatch") == "whygpu advise 'torch>=2.9'"
+
+
+def test_the_needs_of_a_package_that_has_to_be_replaced_are_left_alone(server, torch):
+    install(torch.site, "hub==2.0", {"hub/__init__.py": "import http2\n"}, "http2")
+    install(torch.site, "trainer==1.0", {"trainer/__init__.py": "import hub.old\n"}, "torch", "hub<1")
+    assert server.check().ids() == ["dependency-mismatch"]
+
+
+def test_a_local_project_is_reinstalled_from_its_source(server, torch):
+    files = {"mine/__init__.py": "from . import _ops\n", f"mine/_ops.{TAG}.so": module("_ops", "sm_90")}
+    write(install(torch.site, "mine==0.1", files) / "direct_url.json", '{"url": "file:///work/mine"}')
+    assert server.check().commands("arch-too-old").endswith(" file:///work/mine")
+
+
+def test_a_named_package_with_no_cuda_code_is_not_ready(server, torch):
+    install(torch.site, "boost==4.0", {"boost/__init__.py": "", "boost/libboost.so": Library()})
+    assert server.report("check", "--package", "boost").verdict == "unknown"
+
+
+def test_addresses_in_requirements_stay_out_of_snapshots(server, torch):
+    requires = ["a @ git+https://ann:hunter2@x/a", "b git+https://ann:hunter2@x/b", "git+https://a:hunter2@x"]
+    install(torch.site, "trainer==1.0", {"trainer/__init__.py": ""}, "torch", "c===secret", *requires)
+    assert "hunter2" not in server.run("snapshot").stdout
+    assert "secret" not in server.run("snapshot", "--redact").stdout
+
+
+CALLS = "def f0():\n import os\n" + "".join(f"def f{it + 1}():\n f{it}(), f{it}()\n" for it in range(60))
+
+
+@pytest.mark.parametrize("kind", ["calls", "stars", "extras", "modules"])
+def test_repetitive_input(server, torch, kind):
+    install(torch.site, "hub==1.0", {"hub/__init__.py": "from hub import *\n" * 200 * (kind == "stars")})
+    extras = [f"app[e{it + 1}]; extra == 'e{it}'" for it in range(50_000 * (kind == "extras"))]
+    source = CALLS * (kind == "calls") + "from hub import new\n"
+    record = install(
+        torch.site, "app==1.0", {"app/__init__.py": source}, "torch", "hub>=2", "app[e0]", *extras
+    )
+    with (record / "RECORD").open("a") as file:
+        file.writelines(f"m{it}.py,,\n" for it in range(100_000 * (kind == "modules")))
+    assert server.check().ids("error") == ["dependency-mismatch"]

@@ -49,12 +49,11 @@ def outcome_of(result: Json, healthy: Json) -> str:
 
 
 def prepare(stacks: list[Stack]) -> None:
-    for it in [
-        *stacks,
-        RELEASES[595],
-        *(SPARES[name] for name in ["uv", "cudnn-9-cu13", "cusparse-cu13", "nccl-cu11"]),
-    ]:
-        it.ensure()
+    for stack in stacks:
+        stack.ensure()
+    RELEASES[595].ensure()
+    for name in ["uv", "cudnn-9-cu13", "cusparse-cu13", "nccl-cu11"]:
+        SPARES[name].ensure()
 
 
 def show(name: str, outcome: str, result: Json) -> None:

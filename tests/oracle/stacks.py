@@ -23,6 +23,8 @@ class Stack:
     requirements: str
     imports: str
     """What its users import."""
+    framework: str = ""
+    """Empty, since a stack is judged as a whole."""
 
     @property
     def prefix(self) -> Path:

@@ -10,9 +10,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-
-from support.driver import write
-from support.search_paths import (
+from search_paths import (
     FEATURES,
     PYTHONS,
     QUESTION,
@@ -25,6 +23,8 @@ from support.search_paths import (
     user_base,
     user_site,
 )
+
+from support.driver import write
 
 
 @pytest.mark.parametrize("python", PYTHONS)

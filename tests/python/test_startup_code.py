@@ -6,10 +6,10 @@ import sys
 import zipfile
 
 import pytest
+from search_paths import Layout, bare_folder_in_current_folder, doubts, imported, small_torch
 
 from support import software
 from support.driver import write
-from support.search_paths import Layout, bare_folder_in_current_folder, doubts, imported, small_torch
 
 
 def install_editable(layout, package_folder, **settings):

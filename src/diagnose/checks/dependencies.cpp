@@ -6,13 +6,18 @@
 #include "base/util/path.hpp"
 #include "diagnose/checks/blame.hpp"
 #include "diagnose/fixes/python_packages.hpp"
+#include "python/frameworks/modules.hpp"
 
 namespace whygpu::checks {
 namespace {
 
 using FaultKind = ImportFault::Kind;
 
-Message damage_of(FileView& files, const std::string& file) {
+Message damage_of(const WorkloadContext& context, const std::string& file) {
+    FileView& files = context.files;
+    if (is_for_another_python(*context.environment, file))
+        return {"dependency.other_python",
+                {{"path", file}, {"version", context.environment->version.series().text}}};
     if (!files.exists(file)) return {"dependency.gone", {{"path", file}}};
     if (files.elf(file).or_empty().defect == ElfSummary::Defect::none)
         return {"dependency.replaced", {{"path", file}}};
@@ -26,7 +31,7 @@ Finding describe_damage(const WorkloadContext& context, const ImportFault& fault
                     Effect::none,
                     {"dependency.damaged", {{"package", fault.asker->title()}}}};
     for (std::size_t i = 0; i < std::min(fault.files.size(), most_shown); ++i) {
-        finding.because(damage_of(context.files, fault.files[i]));
+        finding.because(damage_of(context, fault.files[i]));
         finding.libraries.push_back(path::name(fault.files[i]));
     }
     return finding.fix({plan::reinstall_package(context, *fault.asker)});
@@ -75,7 +80,7 @@ std::optional<Severity> severity_of(const ImportFault& fault, bool asker_uses_gp
     // People delete the libraries that they do not need, to make an image smaller.
     if (fault.kind == FaultKind::damaged) return fault.only_lacks_files ? Severity::note : Severity::warning;
     if (fault.kind == FaultKind::numpy_abi) return Severity::warning;
-    return asker_uses_gpu ? std::optional(Severity::note) : std::nullopt;
+    return asker_uses_gpu || fault.kind == FaultKind::missing ? std::optional(Severity::note) : std::nullopt;
 }
 
 void report_dependency(const WorkloadContext& context, const PackageInventory& inventory,

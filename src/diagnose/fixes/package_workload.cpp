@@ -86,9 +86,9 @@ std::vector<Fix> PackageWorkload::provide_libraries(const Strings& names) const 
         if (fixes.empty()) fixes.push_back(plan::unpack_runtime(context_, {*cuda, names}));
     }
     if (!fixes.empty()) return fixes;
-    // The library may be in a requirement that was removed, as TensorRT's are.
+    // The library may be in a removed requirement of the same family, as TensorRT's are.
     for (const auto& [dependency, installed] : context_.package().needs) {
-        if (installed == nullptr && fixes.empty())
+        if (installed == nullptr && fixes.empty() && before(dependency->name, "-") == before(title, "-"))
             fixes.push_back(plan::install_package(context_, context_.inventory, dependency->name, {}));
     }
     return fixes;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/util/lists.hpp"
+#include "base/util/path.hpp"
 #include "diagnose/fixes/package_managers.hpp"
 #include "diagnose/workloads/gpu_packages.hpp"
 #include "python/packages/version_spec.hpp"
@@ -14,6 +15,30 @@ std::vector<CondaPackage> conda_record_of(const EnvContext& context, const Pytho
     if (!is_from_conda(context.files, package)) return {};
     return conda_packages(context.files, context.environment->base_prefix,
                           join(words(package.name, "-"), "[-_.]"));
+}
+
+/// The project or wheel on this machine that a package was installed from, as a URL. Empty if there is none.
+std::string local_source_of(FileView& files, const PythonPackage& package) {
+    if (package.metadata.empty()) return {};
+    const Strings& lines = files.lines(package.metadata + "/direct_url.json", "\"file://").or_empty();
+    return lines.empty() ? "" : "file://" + std::string(before(after(lines.front(), "\"file://"), "\""));
+}
+
+/// Requirements that hold the installed frameworks at their versions. Null if the installer would then change
+/// something else, because a framework's own requirements are not met.
+std::optional<Strings> framework_pins(FileView& files, const PackageInventory& inventory) {
+    Strings pins;
+    for (const PythonPackage& it : inventory.all()) {
+        if (!is_frameworks_package(it.name)) continue;
+        const bool is_whole = std::ranges::all_of(it.needs, [](const PythonPackage::Need& need) {
+            return need.package != nullptr &&
+                   satisfies(VersionRules::pip, need.package->version, need.dependency->versions);
+        });
+        if (!is_whole || it.metadata.empty() || it.is_ambiguous || is_from_conda(files, it))
+            return std::nullopt;
+        pins.push_back(it.name + "==" + it.version);
+    }
+    return pins;
 }
 
 /// Whether some version could meet all the terms. If one does, one at or just above a bound does.
@@ -57,9 +82,10 @@ Fix reinstall_package(const WorkloadContext& context, const PythonPackage& packa
     if (!package.site.ends_with("-packages")) return rebuild_package(context, package, {});
 
     const std::string release(before(package.version, "+"));
-    const Step step = command::pip(
-        context, package.site, "install",
-        {"--force-reinstall", "--no-deps", release.empty() ? package.name : package.name + "==" + release});
+    std::string source = local_source_of(context.files, package);
+    if (source.empty()) source = release.empty() ? package.name : package.name + "==" + release;
+    const Step step =
+        command::pip(context, package.site, "install", {"--force-reinstall", "--no-deps", source});
     // An index may have something else under the name of a private build, so that is left to the user.
     const bool is_private = release != package.version || package.metadata.empty() ||
                             context.files.exists(package.metadata + "/direct_url.json");
@@ -81,6 +107,10 @@ Fix install_package(const WorkloadContext& context, const PackageInventory& inve
         if (terms.empty() || can_be_met(more)) terms = std::move(more);
     }
     const std::string requirement = name + join(tightest(terms), ",");
+    // A framework's build depends on the driver and the GPU, and brings its own CUDA libraries.
+    if (is_frameworks_package(name))
+        return {{"dependency.choose_build", {{"requirement", requirement}}},
+                {"whygpu advise " + shell_word(requirement)}};
     const Message summary("dependency.install", {{"requirement", requirement}});
 
     const PythonPackage* installed = inventory.named(name);
@@ -89,11 +119,19 @@ Fix install_package(const WorkloadContext& context, const PackageInventory& inve
             context,
             {summary, {command::conda(context, "install", context.environment->base_prefix, {requirement})}});
     const bool is_in_site = installed != nullptr && installed->site.ends_with("-packages");
-    // With its dependencies, pip could replace the framework.
+    // A missing package may need others, and an extension has to match its framework. Both take the resolver,
+    // which must not replace the framework.
+    Strings arguments{"--no-deps", requirement};
+    if (installed == nullptr || extension_kind(name) != nullptr) {
+        if (const std::optional<Strings> pins = framework_pins(context.files, inventory)) {
+            arguments = {requirement};
+            append(arguments, *pins);
+        }
+    }
     return command::for_owner(
         context, {summary,
                   {command::pip(context, is_in_site ? installed->site : context.workload.site, "install",
-                                {"--no-deps", requirement})}});
+                                arguments)}});
 }
 
 Fix rebuild_package(const WorkloadContext& context, const PythonPackage& package, const Strings& settings) {
@@ -107,8 +145,15 @@ Fix rebuild_package(const WorkloadContext& context, const PythonPackage& package
     if (extension != nullptr || std::ranges::any_of(package.needs, is_framework))
         arguments.emplace_back("--no-build-isolation");
     const std::string release(before(package.version, "+"));
+    const std::string source = local_source_of(context.files, package);
     if (!package.site.ends_with("-packages")) {
-        append(arguments, {"-e", package.site});
+        const std::string parent = path::parent(package.site);
+        const bool is_src_layout =
+            path::name(package.site) == "src" && context.files.is_file(parent + "/setup.py");
+        const std::string& project = is_src_layout ? parent : package.site;
+        append(arguments, {"-e", source.empty() ? project : source});
+    } else if (!source.empty() && !source.ends_with(".whl")) {
+        arguments.push_back(source);
     } else if (extension != nullptr && !extension->repository.empty()) {
         arguments.push_back("git+" + extension->repository + "@v" + release);
     } else {

@@ -173,8 +173,8 @@ std::vector<GpuPackage> find_gpu_packages(FileView& files, const Environment& en
     for (GpuPackage& it : others) {
         const bool is_front_end = it.is_wanted && !it.package->public_modules().empty() &&
                                   runs_on(*it.package, with_gpu_code, inventory);
-        if (with_gpu_code.contains(it.package) || is_front_end || it.package == only)
-            found.push_back(std::move(it));
+        it.shows_gpu_use = with_gpu_code.contains(it.package) || is_front_end;
+        if (it.shows_gpu_use || it.package == only) found.push_back(std::move(it));
     }
     if (only != nullptr) {
         PackageSet needed = with_dependencies(*only);

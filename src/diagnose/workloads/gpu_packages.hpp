@@ -19,6 +19,8 @@ struct GpuPackage {
     Strings gpu_files;
     /// False if it is only there because another package requires it, which may never use it on this machine.
     bool is_wanted = true;
+    /// False if it is only here because the user named it.
+    bool shows_gpu_use = true;
 
     /// What its users import.
     Strings imports() const;

@@ -94,8 +94,9 @@ private:
                     return {};
                 return {{"dependency.numpy_1", {{"path", module.file}}}};
             default:
-                return is_askers ? Messages{{"dependency.known", {{"asker", fault_.asker->title()}}}}
-                                 : Messages{};
+                if (!is_askers) return {};
+                return {{culprit_ != nullptr ? "dependency.known" : "dependency.known_need",
+                         {{"asker", fault_.asker->title()}}}};
         }
     }
 
@@ -156,7 +157,7 @@ private:
         const auto add_if_gone = [&](const std::string& name) {
             const std::string stem = path::join(fault_.asker->site, replace_all(name, ".", "/")) + ".";
             append(reached,
-                   filter(fault_.files, [&](const std::string& it) { return it.starts_with(stem); }));
+                   filter(fault_.files, [&](const std::string& it) { return (it + ".").starts_with(stem); }));
         };
         if (module.kind == Module::Kind::absent) add_if_gone(module.name);
         for (const std::string& name : import.names) {

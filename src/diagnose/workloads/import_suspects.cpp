@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/util/lists.hpp"
+#include "base/util/path.hpp"
 #include "diagnose/workloads/damage.hpp"
+#include "python/frameworks/modules.hpp"
 #include "python/packages/requirement.hpp"
 #include "python/packages/version_spec.hpp"
 
@@ -27,7 +29,7 @@ bool is_cuda_requirement(const std::string& name) {
 class SuspectFinder {
 public:
     SuspectFinder(FileView& files, const ProcessSpec& launch, const PackageInventory& inventory)
-        : files_(files), launch_(launch), inventory_(inventory) {}
+        : files_(files), launch_(launch), environment_(inventory.environment()), inventory_(inventory) {}
 
     void examine(const PythonPackage& package) {
         if (is_cuda_runtime(package)) return;
@@ -45,13 +47,16 @@ public:
         }
         if (!is_known(package, "numpy", FaultKind::known_pairing) && predates_numpy(package))
             suspects.push_back({FaultKind::numpy_abi, "numpy", &package, "<2"});
-        if (const Strings damaged = damaged_files(files_, package); !damaged.empty()) {
+        Strings damaged = damaged_files(files_, package);
+        const bool is_corrupt =
+            std::ranges::any_of(damaged, [&](const std::string& it) { return files_.exists(it); });
+        append(damaged, absent_modules(package));
+        if (!damaged.empty()) {
             suspects.push_back({.kind = FaultKind::damaged,
                                 .culprit = package.name,
                                 .asker = &package,
-                                .files = damaged,
-                                .only_lacks_files = std::ranges::none_of(
-                                    damaged, [&](const std::string& it) { return files_.exists(it); })});
+                                .files = std::move(damaged),
+                                .only_lacks_files = !is_corrupt});
         }
     }
 
@@ -63,6 +68,29 @@ private:
         return std::ranges::any_of(suspects, [&](const ImportFault& it) {
             return it.asker == &asker && it.culprit == culprit && it.kind == kind.value_or(it.kind);
         });
+    }
+
+    /// Top-level modules that were deleted by hand, and extension modules that only another Python can
+    /// import.
+    Strings absent_modules(const PythonPackage& package) {
+        Strings absent;
+        for (const NativeFile& it : package.native_files) {
+            if (is_for_another_python(environment_, it.path) &&
+                !find_module(files_, environment_, std::string(before(it.path, ".cpython-"))))
+                absent.push_back(it.path);
+        }
+        if (!package.record->lists_files) return absent;
+        const auto& entries = files_.list(package.site, "[A-Za-z]*");
+        const auto [listed, is_new] = top_level_names_.try_emplace(package.site);
+        if (is_new) {
+            for (const std::string& it : entries.or_empty()) listed->second.emplace(before(it, "."));
+        }
+        for (const std::string& it : package.public_modules()) {
+            if (entries.present() && !it.starts_with('_') &&
+                !listed->second.contains(std::string(before(it, "."))))
+                absent.push_back(path::join(package.site, before(it, ".")));
+        }
+        return absent;
     }
 
     /// Another package may have the same modules, as opencv-python-headless has opencv-python's.
@@ -85,9 +113,10 @@ private:
             const std::string& tested = needed.constraint.empty() ? own_versions : needed.constraint;
             const PythonPackage* installed = inventory_.named(needed.name);
             const std::string feature = pairing.fails == "import" ? "" : pairing.fails;
-            if (installed == nullptr && own != nullptr && !feature.empty() && needed.constraint.empty() &&
-                !is_supplied(needed.name))
-                suspects.push_back({FaultKind::missing, needed.name, &package, tested, feature});
+            if (installed == nullptr && own != nullptr && own->dependency->extra.empty() &&
+                needed.constraint.empty() && !is_supplied(needed.name))
+                suspects.push_back({feature.empty() ? FaultKind::known_pairing : FaultKind::missing,
+                                    needed.name, &package, tested, feature});
             // A feature survives another patch release, which conda's builds often have.
             const bool is_near =
                 installed != nullptr && !feature.empty() && needed.constraint.empty() &&
@@ -120,7 +149,9 @@ private:
 
     FileView& files_;
     const ProcessSpec& launch_;
+    const Environment& environment_;
     const PackageInventory& inventory_;
+    std::map<std::string, std::set<std::string>> top_level_names_;  ///< By site.
 };
 
 }  // namespace

@@ -218,6 +218,7 @@ PluginAttempt PackageLoader::deciding_attempt(const GpuPackage& it, const std::s
 
 PackageLoad PackageLoader::load(const GpuPackage& it) {
     PackageLoad result;
+    if (!it.shows_gpu_use) result.unknown = {"package.no_gpu_code", {{"package", it.package->title()}}};
     const std::string main = main_file(it, result);
     if (!result.no_build.empty() || result.unknown || (main.empty() && it.gpu_files.empty())) return result;
 

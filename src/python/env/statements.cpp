@@ -91,7 +91,8 @@ private:
             read_literal(to_lower(word));
             return;
         }
-        is_nested_ |= current_.shape.empty() && contains(block_keywords, word);
+        opens_block_ |= current_.shape.empty() && contains(block_keywords, word);
+        is_nested_ |= opens_block_;
         if (!current_.shape.empty() && is_name_character(current_.shape.back())) current_.shape += ' ';
         current_.shape += word;
     }
@@ -102,6 +103,8 @@ private:
         if (is_one_of(c, ")]}") && depth_ > 0) --depth_;
         if (depth_ == 0 && is_one_of(c, ";\n")) {
             end_statement();
+            // In `try: a; b`, b belongs to the block.
+            if (std::exchange(opens_block_, false)) ++indent_;
             if (c == '\n') start_line();
         } else if (!is_one_of(c, " \t\r\n")) {
             current_.shape += c == '$' ? '?' : c;
@@ -129,6 +132,7 @@ private:
     std::size_t depth_ = 0;
     std::size_t indent_ = 0;
     bool is_nested_ = false;
+    bool opens_block_ = false;
 };
 
 }  // namespace

@@ -15,7 +15,7 @@ struct Statement {
     std::string shape;
     Strings literals;        ///< The value of each `$`.
     bool is_nested = false;  ///< In a function, a condition or a loop, so it may never run.
-    std::size_t indent = 0;  ///< Of the line that it starts on, in characters.
+    std::size_t indent = 0;  ///< In characters. One more after a semicolon in a one-line block.
 };
 
 /// Accepts any text: what is not Python gives shapes that match nothing.

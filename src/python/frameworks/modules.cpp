@@ -28,6 +28,12 @@ std::optional<std::string> find_module(FileView& files, const Environment& envir
     return std::nullopt;
 }
 
+bool is_for_another_python(const Environment& environment, std::string_view file) {
+    const std::string tag = python_tag(environment);
+    return environment.version.major > 0 && has_text(file, ".cpython-") &&
+           !glob_matches("*" + tag + "[!0-9]*", std::string(file));
+}
+
 std::string module_path(FileView& files, const Environment& environment, const std::string& stem) {
     return find_module(files, environment, stem).value_or(stem + python_tag(environment) + ".so");
 }

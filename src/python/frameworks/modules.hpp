@@ -14,6 +14,8 @@ std::optional<std::string> assigned(FileView& files, const std::string& file, co
 /// The compiled module that this Python would import. `stem` is its path, up to the first dot of its name.
 std::optional<std::string> find_module(FileView& files, const Environment& environment,
                                        const std::string& stem);
+/// By the version in an extension module's name.
+bool is_for_another_python(const Environment& environment, std::string_view file);
 /// The same; or, if there is none, a name that Python would look for.
 std::string module_path(FileView& files, const Environment& environment, const std::string& stem);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 #include "base/util/lists.hpp"
 
@@ -46,6 +47,13 @@ void guard(Imports& imports) {
     }
 }
 
+/// Most context managers around an import are there to catch its failure, or to put it off.
+bool lets_imports_fail(const Statement& with) {
+    static const Strings known = words("catch_warnings( DlopenGuard( dl_open_guard( no_grad(");
+    return !has_text(with.shape, "suppress") &&
+           std::ranges::any_of(known, [&](const std::string& it) { return has_text(with.shape, it); });
+}
+
 /// Walks the statements, entering only the blocks that always run.
 class ImportFinder {
 public:
@@ -62,6 +70,8 @@ public:
 private:
     static constexpr int max_nesting = 16;
     static constexpr std::size_t max_imports = 10'000;
+    static constexpr std::size_t max_functions = 1'000;
+    static constexpr std::size_t max_imports_of_function = 100;
 
     struct Block {
         Imports imports;
@@ -98,8 +108,8 @@ private:
             has_lazy_annotations_ |= statement.shape.starts_with("from __future__");
             return {{parse_from(statement.shape)}};
         }
-        const bool has_body = statement.shape.ends_with(':');
-        if (has_body && keyword != "class" && (keyword != "with" || has_text(statement.shape, "suppress")))
+        const bool has_body = next_ < statements_.size() && statements_[next_].indent > statement.indent;
+        if (has_body && keyword != "class" && (keyword != "with" || !lets_imports_fail(statement)))
             return skip_body_of(statement);
 
         Block block{effects_of(statement.shape)};
@@ -145,8 +155,9 @@ private:
                 else if (!attribute.empty())
                     imports.push_back(
                         {.module = alias->second, .names = {std::string(attribute)}, .is_use = true});
-            } else if (const auto function = functions_.find(name);
-                       function != functions_.end() && rest.starts_with('(')) {
+            } else if (const auto function = functions_.find(name); function != functions_.end() &&
+                                                                    rest.starts_with('(') &&
+                                                                    imports.size() < max_imports) {
                 append(imports, function->second);
             }
         }
@@ -163,10 +174,16 @@ private:
             return block;
         }
         const auto outer_aliases = aliases_;
+        const std::size_t first = next_;
         Imports imports = body_of(header, depth).imports;
         aliases_ = outer_aliases;
         std::erase_if(imports, [](const ImportStatement& it) { return it.is_use; });
-        if (!imports.empty())
+        imports.resize(std::min(imports.size(), max_imports_of_function));
+        // Calling a generator runs none of its body.
+        const bool is_generator =
+            std::ranges::any_of(std::span(statements_).subspan(first, next_ - first),
+                                [](const Statement& it) { return has_text(it.shape, "yield"); });
+        if (!imports.empty() && !is_generator && functions_.size() < max_functions)
             functions_[std::string(leading_identifier(after(header.shape, " ")))] = std::move(imports);
         return block;
     }

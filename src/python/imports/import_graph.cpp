@@ -185,18 +185,24 @@ std::vector<TracedImport> ImportGraph::trace(const Strings& roots, const Filter&
     return Tracer(*this, follows).trace(roots);
 }
 
-Strings ImportGraph::lacking(const Module& module, Strings names, int depth) {
-    constexpr int max_star_depth = 4;
+Strings ImportGraph::lacking(const Module& module, Strings names) {
+    constexpr std::size_t max_star_sources = 256;
     std::erase_if(names, [](const std::string& it) { return it.starts_with("__") && it != "__version__"; });
-    if (module.kind == Module::Kind::directory) return names;
-    if (names.empty() || module.kind != Module::Kind::source || module.makes_names || depth > max_star_depth)
-        return {};
-    const auto& spelled = files_.lines(module.file, join(names, " "), LineFilter::words);
-    if (!spelled.present()) return {};
-    std::erase_if(names, [&](const std::string& it) { return contains(*spelled, it); });
-    for (const std::string& it : module.star_sources) {
-        const std::string source = absolute_name(module, it);
-        names = source.empty() ? Strings{} : lacking(find(source), std::move(names), depth + 1);
+    std::vector<const Module*> sources{&module};
+    for (std::size_t next = 0; next < sources.size() && !names.empty(); ++next) {
+        const Module& source = *sources[next];
+        if (source.kind == Module::Kind::directory) continue;
+        if (source.kind != Module::Kind::source || source.makes_names) return {};
+        const auto& spelled = files_.lines(source.file, join(names, " "), LineFilter::words);
+        if (!spelled.present()) return {};
+        std::erase_if(names, [&](const std::string& it) { return contains(*spelled, it); });
+        for (const std::string& it : source.star_sources) {
+            const std::string name = absolute_name(source, it);
+            if (name.empty() || std::ranges::count(name, '.') > max_module_depth ||
+                sources.size() > max_star_sources)
+                return {};
+            add_once(sources, &find(name));
+        }
     }
     return names;
 }

@@ -44,7 +44,7 @@ public:
     /// The imports that follow from importing these modules, nearest first, and guarded ones last.
     std::vector<TracedImport> trace(const Strings& roots, const Filter& follows);
     /// Those of the names that the module certainly lacks.
-    Strings lacking(const Module& module, Strings names, int depth = 0);
+    Strings lacking(const Module& module, Strings names);
 
 private:
     void locate(Module& module, const Strings& directories);

@@ -143,7 +143,9 @@ void PackageInventory::add_unrecorded_packages(const std::string& site) {
 }
 
 void PackageInventory::link(PythonPackage& package, const std::string& extra) {
-    if (!linked_extras_.emplace(&package, extra).second) return;
+    constexpr std::size_t max_extras = 100;
+    std::set<std::string>& linked = linked_extras_[&package];
+    if (linked.size() > max_extras || !linked.insert(extra).second) return;
     for (const Dependency& dependency : package.record->dependencies) {
         if (dependency.extra != extra) continue;
         const auto found = by_name_.find(dependency.name);

@@ -43,6 +43,7 @@ public:
     PackageInventory(const PackageInventory&) = delete;
     PackageInventory& operator=(const PackageInventory&) = delete;
 
+    const Environment& environment() const { return environment_; }
     const std::deque<PythonPackage>& all() const { return packages_; }
     /// Why some packages may be missing from the list. Empty if it is complete.
     const std::string& gap() const { return gap_; }
@@ -65,7 +66,7 @@ private:
     std::deque<PythonPackage> packages_;
     std::map<std::string, PythonPackage*, std::less<>> by_name_;
     std::map<std::string, const PythonPackage*, std::less<>> by_module_;
-    std::set<std::pair<const PythonPackage*, std::string>> linked_extras_;
+    std::map<const PythonPackage*, std::set<std::string>> linked_extras_;
     std::string gap_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 #include "base/util/lists.hpp"
@@ -35,8 +36,10 @@ void add_dependency(std::string_view requirement, MarkerResult marker,
         dependency.extras = transform(words(before(rest, "]"), "[, "), normalised_package_name);
         rest = trim(after(rest, "]"));
     }
-    // After an @ comes a URL, which may hold a password.
-    if (!rest.starts_with('@'))
+    // A URL with no name before it, as in git+https://.
+    if (rest.starts_with('+') || rest.starts_with(':')) return;
+    // A URL may hold a password.
+    if (rest.find_first_of("@:/") == std::string_view::npos)
         std::ranges::copy_if(rest, std::back_inserter(dependency.versions),
                              [](char c) { return c != ' ' && c != '(' && c != ')'; });
     dependencies.push_back(std::move(dependency));
@@ -63,19 +66,22 @@ public:
 
     Strings outermost() && {
         std::ranges::sort(packages_, {}, &std::string_view::size);
-        std::vector<std::string_view> found;
+        std::set<std::string_view> found;
+        std::set<std::string_view> top_directories;
         for (const std::string_view it : packages_) {
-            if (std::ranges::none_of(found, [&](std::string_view outer) { return is_below(it, outer); }))
-                found.push_back(it);
+            bool is_inner = false;
+            for (auto end = it.find('/'); end != std::string_view::npos && !is_inner;
+                 end = it.find('/', end + 1))
+                is_inner = found.contains(it.substr(0, end));
+            if (!is_inner) found.insert(it);
+            top_directories.insert(before(it, "/"));
         }
         for (const std::string_view it : directories_) {
-            if (std::ranges::none_of(found, [&](std::string_view inner) { return is_below(inner, it); }))
-                found.push_back(it);
+            if (!top_directories.contains(it)) found.insert(it);
         }
         std::erase_if(found, [](std::string_view it) {
             return it.empty() || it.find_first_of(".-") != std::string_view::npos;
         });
-        std::ranges::sort(found);
         return transform(found, [](std::string_view it) { return replace_all(it, "/", "."); });
     }
 

@@ -2,7 +2,19 @@
 
 #include <algorithm>
 
+#include "base/util/lists.hpp"
+
 namespace whygpu {
+namespace {
+
+/// A local or arbitrary version, as in ==1.0+lab or ===lab, can hold a name.
+bool is_public_bound(std::string_view bounds) {
+    static const Strings standard = words("a b c rc dev post v");
+    return std::ranges::all_of(words(bounds, "0123456789.,*<>=!~"),
+                               [](const std::string& it) { return contains(standard, it); });
+}
+
+}  // namespace
 
 void FieldRedactor::redact(std::string& text, Treatment treatment) const {
     using Numbers = TextKind::Numbers;
@@ -13,9 +25,7 @@ void FieldRedactor::redact(std::string& text, Treatment treatment) const {
         case Treatment::strict: text = redactor_.redact(text); break;
         case Treatment::version: text = redactor_.redact(text, {Numbers::from_start}); break;
         case Treatment::bounds:
-            // Only a local version, as in ==1.0+lab, can hold a name.
-            if (text.find_first_not_of("0123456789.,*<>=!~abcdeoprstv") != std::string::npos)
-                text = redactor_.redact(text, {Numbers::everywhere});
+            if (!is_public_bound(text)) text = redactor_.redact(text, {Numbers::everywhere});
             break;
         case Treatment::gpu_list: text = redactor_.redact(text, {Numbers::everywhere}); break;
         case Treatment::symbol: text = redactor_.redact_symbol(text); break;

@@ -58,6 +58,7 @@ constexpr auto allowed = std::to_array<std::string_view>({
     "VIRTUAL_ENV",
     "WORKON_HOME",
     "WSL_DISTRO_NAME",
+    "XDG_STATE_HOME",
     "XLA_FLAGS",
     "container",
 });

@@ -80,6 +80,9 @@ def with_variables(*lines):
             f"six  # curl {login} https://mirror.example/six\n"
             for login in [
                 f"-uann:{WORD}",
+                f'-uann:"{WORD}"',
+                f"-uann:'a {WORD}'",
+                f"-u 1001:{WORD}",
                 f"-uann.lee@lab.org:{WORD}",
                 f"--user=ann:{WORD}",
                 f"-sSLu ann:{WORD}",
@@ -96,6 +99,8 @@ def with_variables(*lines):
         ),
         f"-i https://ann.lee:12/{WORD}@mirror.example/simple\nsix\n",
         f"-i https://ann:12/{WORD}@mirror.example/simple\nsix\n",
+        f"-i https://ann:12/ab/{WORD}@mirror/simple\nsix  # a.example\n",
+        f"-i https://ann.lee:12/{WORD}@mirror/simple\nsix  # a.example\n",
         f"-i https://ann:p@ss/{WORD}@mirror.example/simple\nsix\n",
         f"tool @ https://mirror.example/tool-1.0-py3-none-any.whl?code={WORD}\n",
         with_variables("- HOST=a.example", f"- HF_TOKEN={WORD}"),

@@ -171,8 +171,10 @@ private:
 
     /// Whether an unrecorded file could as well be the user's only copy of something.
     bool is_doubtful(const std::string& file, const FileState& state) const {
-        // Libraries are most of a half-installed package's size, and nobody writes one by hand.
+        // These libraries are most of a half-finished install's size, which may have filled the disk.
+        static const Strings largest = words("nvidia tensorflow torch triton");
         const bool is_new_packages_library =
+            contains(largest, before(after(file, "-packages/"), "/")) &&
             !shared_directories_.contains(listed_parent(file)) &&
             (glob_matches("*.so", file) || glob_matches("*.so.[0-9]*", file));
         return !state.is_directory() && state.names == 1 && state.size > 0 && !is_bookkeeping(file) &&

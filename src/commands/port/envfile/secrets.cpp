@@ -66,9 +66,11 @@ std::optional<Value> value_after(std::string_view name, std::string_view rest) {
     const std::string_view attached = rest.substr(0, rest.find_first_of(" \t\"'"));
     if (is_short && has_text(to_lower(name), "u") && has_text(attached, ":") && !has_text(attached, "://") &&
         !attached.starts_with('=')) {
-        const std::string_view password = after(attached, ":");
-        return Value{password,
-                     !is_variable_reference(password) && !password.empty() && !parse_number(password)};
+        const std::string_view unquoted = after(attached, ":");
+        const std::string_view password = unquoted.empty() ? value_at_start(after(rest, ":")) : unquoted;
+        // Not -gpu:0, or Docker's -u1000:1000.
+        const bool is_id = parse_number(password) && (password.size() <= 2 || parse_number(after(name, "u")));
+        return Value{password, !is_variable_reference(trim(password, "\"")) && !password.empty() && !is_id};
     }
     const bool takes_login =
         name == "--user" || name == "--proxy-user" || (is_short && to_lower(name).ends_with('u'));
@@ -79,7 +81,8 @@ std::optional<Value> value_after(std::string_view name, std::string_view rest) {
         const std::string_view secret = trim(name == "Bearer" ? word : after(word, ":"), "\"'");
         // Not "Bearer tokens", a URL after pip's --user, or Docker's -u 1000:1000.
         const bool is_other = name == "Bearer" ? secret.starts_with("token")
-                                               : has_text(word, "://") || parse_number(before(word, ":"));
+                                               : has_text(word, "://") || (parse_number(before(word, ":")) &&
+                                                                           parse_number(secret));
         if (secret.empty() || is_variable_reference(secret) || is_other) return std::nullopt;
         return Value{
             name == "Bearer"

@@ -50,7 +50,8 @@ std::string_view login_in(std::string_view url, bool is_ssh) {
         host.find_first_of(".[") != std::string_view::npos || std::ranges::count(path, '/') > 1;
     const bool has_later_host = !is_ssh && has_text(head, ":") && !path.ends_with(".git") &&
                                 !path.ends_with('/') &&
-                                (!may_be_repository || starts_with_host(url.substr(later + 1)));
+                                (!may_be_repository || starts_with_host(url.substr(later + 1)) ||
+                                 has_text(url.substr(later), "/simple"));
     if (!hides_slash && !has_later_host) return login;
     // The password may hold another @ as well.
     return url.substr(0, url.substr(0, url.find('/', later)).rfind('@') + 1);
