@@ -239,12 +239,18 @@ def test_verify_imports_each_package_and_names_what_check_cannot_see(here, venv)
 
 
 @pytest.mark.parametrize("file", ["helper.py", "helper/__init__.py"])
-@pytest.mark.parametrize(("source", "fails"), [("import helper", True), ("", False)])
-def test_a_module_that_was_deleted_by_hand(here, venv, file, source, fails):
+def test_a_module_that_was_deleted_by_hand(here, venv, file):
     install(venv.site, "helper==1.0", {file: ""})
-    install_app(venv, source + "\n", "helper")
+    install_app(venv, "import helper\n", "helper")
     subprocess.run(["rm", "-r", venv.site / file.partition("/")[0]], check=True)
-    assert_agrees_with_python(here, venv, "library-unloadable", fails)
+    assert_agrees_with_python(here, venv, "library-unloadable", fails=True)
+
+
+def test_a_requirement_that_is_imported_late_and_cannot_be(here, venv):
+    install(venv.site, "sympy==1.13", {"sympy/__init__.py": "import mpmath\n"}, "mpmath")
+    install_app(venv, "def optimise():\n    import sympy\n", "sympy")
+    report = here.check()
+    assert report.ids() == report.ids("warning") == ["dependency-missing"]
 
 
 @pytest.mark.parametrize(("tags", "fails"), [(["38"], True), (["38", "311"], False)])

@@ -76,7 +76,7 @@ std::string shortened(Strings chain) {
 
 std::optional<Severity> severity_of(const ImportFault& fault, bool asker_uses_gpu) {
     if (!fault.victims.empty()) return Severity::error;
-    if (!fault.feature.empty()) return Severity::warning;
+    if (!fault.feature.empty() || fault.breaks_asker) return Severity::warning;
     // People delete the libraries that they do not need, to make an image smaller.
     if (fault.kind == FaultKind::damaged) return fault.only_lacks_files ? Severity::note : Severity::warning;
     if (fault.kind == FaultKind::numpy_abi) return Severity::warning;
@@ -108,6 +108,8 @@ void report_dependency(const WorkloadContext& context, const PackageInventory& i
         if (!others.empty()) finding.so({"dependency.others_fail", {{"packages", others}}});
     } else if (!fault.feature.empty()) {
         finding.so({"dependency.feature_fails", {{"feature", fault.feature}}});
+    } else if (fault.breaks_asker) {
+        finding.so({"dependency.asker_fails", {{"name", fault.asker->name}}});
     } else {
         finding.so(severity == Severity::note ? "dependency.no_evidence" : "dependency.parts_fail");
     }

@@ -41,10 +41,7 @@ public:
             return;
         }
         if (!on_the_way_.contains(root.package)) return;
-        const auto follows = [&](std::string_view module) {
-            return on_the_way_.contains(inventory_.owner_of_module(module)) || is_missing(module);
-        };
-        const std::vector<TracedImport> trace = imports_.trace(root.imports(), follows);
+        const std::vector<TracedImport> trace = trace_from(root.imports());
         for (const TracedImport& import : trace) {
             Messages evidence = failure_in(import);
             if (evidence.empty()) continue;
@@ -56,7 +53,22 @@ public:
             blame(root, {}, {{"dependency.main_file", {{"path", main}}}});
     }
 
+    /// GPU packages import many of their requirements only when they come to use them.
+    void follow_asker() {
+        for (const TracedImport& import : trace_from(fault_.asker->public_modules())) {
+            fault_.evidence = failure_in(import);
+            fault_.breaks_asker = !fault_.evidence.empty();
+            if (fault_.breaks_asker) return;
+        }
+    }
+
 private:
+    std::vector<TracedImport> trace_from(const Strings& modules) {
+        return imports_.trace(modules, [&](std::string_view module) {
+            return on_the_way_.contains(inventory_.owner_of_module(module)) || is_missing(module);
+        });
+    }
+
     void blame(const GpuPackage& victim, Strings chain, Messages evidence) {
         fault_.victims.push_back(&victim);
         if (fault_.victims.size() > 1) return;
@@ -197,9 +209,10 @@ std::vector<ImportFault> find_import_faults(FileView& files, const ProcessSpec& 
                                             const PackageInventory& inventory,
                                             const std::vector<GpuPackage>& gpu_packages, ImportGraph& imports,
                                             PackageLoader& loader) {
-    PackageSet needed;
+    PackageSet required;
+    for (const GpuPackage& it : gpu_packages) required.merge(with_dependencies(*it.package));
+    PackageSet needed = required;
     for (const GpuPackage& it : gpu_packages) {
-        needed.merge(with_dependencies(*it.package));
         // Nothing records which extras the user asked for, so any that is installed may be in use.
         for (const Dependency& dependency : it.package->record->dependencies) {
             const PythonPackage* optional = inventory.named(dependency.name);
@@ -211,6 +224,7 @@ std::vector<ImportFault> find_import_faults(FileView& files, const ProcessSpec& 
         if (!fault.feature.empty()) continue;
         EvidenceFinder finder(files, inventory, imports, loader, fault);
         for (const GpuPackage& it : gpu_packages) finder.follow(it);
+        if (fault.victims.empty() && required.contains(fault.asker)) finder.follow_asker();
     }
     return faults;
 }

@@ -24,6 +24,8 @@ struct ImportFault {
     std::string feature;            ///< What fails, where that is not the import.
     Strings files;                  ///< The damaged ones.
     bool only_lacks_files = false;  ///< They are all gone, and none is corrupt.
+    /// Importing the asker is sure to fail, though no GPU package was seen to import it.
+    bool breaks_asker = false;
 
     /// The GPU packages whose import is sure to fail because of it. The rest is about the first of them.
     std::vector<const GpuPackage*> victims;
