@@ -305,3 +305,14 @@ def test_repetitive_input(server, torch, kind):
     with (record / "RECORD").open("a") as file:
         file.writelines(f"m{it}.py,,\n" for it in range(100_000 * (kind == "modules")))
     assert server.check().ids("error") == ["dependency-mismatch"]
+
+
+@pytest.mark.parametrize(("start", "alarms"), [("import distutils", []), ("", ["dependency-missing"])])
+def test_a_package_that_setuptools_brings_along(server, torch, start, alarms):
+    write(torch.site / "torch/__init__.py", start + "\n")
+    files = {"setuptools/__init__.py": "", "setuptools/_vendor/packaging/__init__.py": ""}
+    install(torch.site, "setuptools==80.0", files)
+    install(
+        torch.site, "trainer==1.0", {"trainer/__init__.py": "import torch, packaging\n"}, "torch", "packaging"
+    )
+    assert server.check().alarms == alarms

@@ -203,6 +203,24 @@ private:
     PackageSet on_the_way_;  ///< Imports are followed only through these, which keeps the search short.
 };
 
+/// Importing setuptools, or distutils through it, puts its own copies of some packages on sys.path.
+bool setuptools_may_supply(const std::string& name, const std::vector<GpuPackage>& gpu_packages,
+                           ImportGraph& imports) {
+    const auto is_vendored = [&](const std::string& module) {
+        return imports.find("setuptools._vendor." + module).kind != Module::Kind::absent;
+    };
+    const auto imports_setuptools = [&](const GpuPackage& it) {
+        return it.framework != nullptr &&
+               std::ranges::any_of(imports.find(it.framework->info().name).imports,
+                                   [](const ImportStatement& one) {
+                                       return is_in_package(one.module, "setuptools") ||
+                                              is_in_package(one.module, "distutils");
+                                   });
+    };
+    return std::ranges::any_of(gpu_packages, imports_setuptools) &&
+           std::ranges::any_of(likely_modules_of(name), is_vendored);
+}
+
 }  // namespace
 
 std::vector<ImportFault> find_import_faults(FileView& files, const ProcessSpec& launch,
@@ -222,6 +240,9 @@ std::vector<ImportFault> find_import_faults(FileView& files, const ProcessSpec& 
     std::vector<ImportFault> faults = find_import_suspects(files, launch, inventory, needed);
     for (ImportFault& fault : faults) {
         if (!fault.feature.empty()) continue;
+        if (fault.kind == ImportFault::Kind::missing &&
+            setuptools_may_supply(fault.culprit, gpu_packages, imports))
+            continue;
         EvidenceFinder finder(files, inventory, imports, loader, fault);
         for (const GpuPackage& it : gpu_packages) finder.follow(it);
         if (fault.victims.empty() && required.contains(fault.asker)) finder.follow_asker();

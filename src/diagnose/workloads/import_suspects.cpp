@@ -114,7 +114,7 @@ private:
             const PythonPackage* installed = inventory_.named(needed.name);
             const std::string feature = pairing.fails == "import" ? "" : pairing.fails;
             if (installed == nullptr && own != nullptr && own->dependency->extra.empty() &&
-                needed.constraint.empty() && !is_supplied(needed.name))
+                (feature.empty() || needed.constraint.empty()) && !is_supplied(needed.name))
                 suspects.push_back({feature.empty() ? FaultKind::known_pairing : FaultKind::missing,
                                     needed.name, &package, tested, feature});
             // A feature survives another patch release, which conda's builds often have.
