@@ -37,7 +37,8 @@ Verdict verdict_on_machine(const WorkloadResult& first) {
     const Hardware& hardware = first.hardware;
     const bool is_known =
         hardware.described ? !hardware.gpus.empty() && hardware.cuda_level : hardware.driver_works();
-    return is_broken ? Verdict::not_ready : is_known ? Verdict::ready : Verdict::unknown;
+    if (is_broken) return Verdict::not_ready;
+    return is_known ? Verdict::ready : Verdict::unknown;
 }
 
 }  // namespace
@@ -248,7 +249,8 @@ void PackageDiagnosis::report_gap(std::vector<WorkloadResult>& cases) const {
 
 void PackageDiagnosis::add_to(std::vector<WorkloadResult>& cases) {
     for (WorkloadResult& it : cases) {
-        const Installation& installed = it.framework.value().installed;
+        if (!it.framework) continue;
+        const Installation& installed = it.framework->installed;
         const PythonPackage* package = inventory_.owner_of_module(it.name());
         it.package = {package != nullptr ? package->name : it.name(),
                       installed.full_version,

@@ -136,9 +136,9 @@ std::string check_text(const Diagnosis& diagnosis, const Messages& remarks, Styl
 Message heading_of(const WorkloadResult& it) {
     if (it.is_program()) return {"report.text", {{"text", abbreviated(it.launch.program, it.launch)}}};
     if (!it.environment) return "report.this_machine";
-    const Message place("report.place", {{"prefix", abbreviated(it.environment->prefix, it.launch)},
-                                         {"kind", name_of(it.environment->kind)},
-                                         {"version", it.environment->version}});
+    Message place("report.place", {{"prefix", abbreviated(it.environment->prefix, it.launch)},
+                                   {"kind", name_of(it.environment->kind)},
+                                   {"version", it.environment->version}});
     if (!it.framework && !it.package) return place;
     return {"report.heading",
             {{"framework", it.framework ? it.framework->title() : it.package->title()}, {"place", place}}};

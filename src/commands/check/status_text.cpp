@@ -193,24 +193,23 @@ void write_package_rows(Page& page, const Diagnosis& diagnosis, const ProcessSpe
                 contains(at_fault, finding.packages.front()))
                 continue;
             at_fault.push_back(finding.packages.front());
-            const WorkloadResult* own = find_if(diagnosis.cases, [&](const WorkloadResult& one) {
-                return one.package && one.launch.python == launch.python &&
-                       one.package->name == at_fault.back();
-            });
-            write_row(page, it, "row.package",
-                      {"report.text", {{"text", own != nullptr ? own->package->title() : at_fault.back()}}},
-                      false, [&](const Finding& one) { return &one == &finding; });
+            std::string title = at_fault.back();
+            for (const WorkloadResult& one : diagnosis.cases) {
+                if (one.package && one.launch.python == launch.python && one.package->name == at_fault.back())
+                    title = one.package->title();
+            }
+            write_row(page, it, "row.package", {"report.text", {{"text", title}}}, false,
+                      [&](const Finding& one) { return &one == &finding; });
         }
     }
     for (const WorkloadResult& it : diagnosis.cases) {
-        if (it.is_other_package() && it.launch.python == launch.python &&
+        if (it.package && !it.framework && it.launch.python == launch.python &&
             !contains(at_fault, it.package->name))
             unremarked[it.verdict()].push_back(it.package->title());
     }
     for (const auto& [verdict, titles] : unremarked) {
-        const char* key = verdict == Verdict::ready     ? "report.text"
-                          : verdict == Verdict::unknown ? "row.not_judged"
-                                                        : "row.held_up";
+        const char* why_not = verdict == Verdict::unknown ? "row.not_judged" : "row.held_up";
+        const char* key = verdict == Verdict::ready ? "report.text" : why_not;
         write_row(page, diagnosis.cases.front(), "row.package", {key, {{"text", titles}}},
                   verdict == Verdict::ready, [](const Finding&) { return false; });
     }

@@ -89,8 +89,8 @@ Message describe(const TestRun& test, const Hardware& hardware) {
 }
 
 bool Verification::is_optional() const {
-    return predicted->is_other_package() && !predicted->package->is_wanted &&
-           predicted->verdict() != Verdict::not_ready;
+    const auto& package = predicted->package;
+    return package && !package->is_wanted && predicted->verdict() != Verdict::not_ready;
 }
 
 Verdict Verification::verdict() const {
@@ -163,9 +163,10 @@ Findings Verification::findings(FileView& files) const {
         if (test.is_failure() && !blames_machine && !shares_kernels)
             finding_for(test, context, all).because(outcome_of(test, predicted->hardware));
     }
+    const auto& package = predicted->package;
     for (const TestRun& test : framework) {
-        if (test.is_failure() && !was_predicted && predicted->is_other_package()) {
-            report_failed_import(test, *predicted->package, !is_optional(), context, all);
+        if (test.is_failure() && !was_predicted && package && !predicted->framework) {
+            report_failed_import(test, *package, !is_optional(), context, all);
         } else if (test.is_failure() && !was_predicted && first_failure(kernels) == nullptr) {
             finding_for(test, context, all).because(outcome_of(test, predicted->hardware));
         }

@@ -81,10 +81,10 @@ Result<ProcessSpec> launch_of_program(FileView& files, ProcessSpec launch, const
         launch.program = absolute(files, launch, typed);
     if (launch.program.empty()) return user_error({"target_error.no_program", {{"name", typed}}});
     if (!files.is_file(launch.program)) {
-        const auto error = files.is_directory(launch.program) ? std::errc::is_a_directory
-                           : files.resolve(launch.program).outcome == Resolved::Outcome::denied
-                               ? std::errc::permission_denied
-                               : std::errc::no_such_file_or_directory;
+        std::errc error = std::errc::no_such_file_or_directory;
+        if (files.is_directory(launch.program)) error = std::errc::is_a_directory;
+        if (files.resolve(launch.program).outcome == Resolved::Outcome::denied)
+            error = std::errc::permission_denied;
         return file_error("cannot.read", launch.program, std::make_error_code(error).message());
     }
     if (glob_matches("python[23.]*", path::name(files.real(launch.program))))

@@ -113,6 +113,37 @@ bool runs_on(const PythonPackage& package, const PackageSet& gpu_packages,
            });
 }
 
+GpuPackage examine(FileView& files, GpuFileFinder& finder, const PackageInventory& inventory,
+                   const PythonPackage& package, bool is_asked_for) {
+    GpuPackage it{&package, nullptr, known_package(package.name), extension_kind(package.name)};
+    if (it.known != nullptr && !it.known->only_beside.empty() &&
+        inventory.named(it.known->only_beside) == nullptr)
+        it.known = nullptr;
+    it.is_wanted = it.is_listed() || package.dependants.empty() || is_asked_for;
+    if (it.known == nullptr || it.known->modules.empty()) it.gpu_files = finder.find(package, it.is_wanted);
+    if (is_cpu_package(package.name) || is_cuda_runtime(package)) return it;
+    for (const std::string& file : damaged_files(files, package)) {
+        if (it.is_listed() || was_gpu_file(files, file)) add_once(it.gpu_files, file);
+    }
+    return it;
+}
+
+void keep_those_needed_by(const PythonPackage& only, FileView& files, const PackageInventory& inventory,
+                          std::vector<GpuPackage>& found) {
+    PackageSet needed = with_dependencies(only);
+    const GpuPackage* asked = find_if(found, [&](const GpuPackage& it) { return it.package == &only; });
+    // It may leave its framework out of its requirements, or name it only in an extra.
+    for (const std::string& file : asked != nullptr ? asked->gpu_files : Strings{}) {
+        if (const FrameworkInfo* linked = linked_framework(files, file))
+            needed.insert(inventory.owner_of_module(linked->name));
+    }
+    if (const KnownPackage* known = known_package(only.name))
+        needed.insert(inventory.named(known->only_beside));
+    std::erase_if(found, [&](const GpuPackage& it) {
+        return !needed.contains(it.package) && (it.framework == nullptr || !is_part_of(*it.framework, only));
+    });
+}
+
 }  // namespace
 
 Strings GpuPackage::imports() const {
@@ -154,21 +185,8 @@ std::vector<GpuPackage> find_gpu_packages(FileView& files, const Environment& en
     std::vector<GpuPackage> others;
     for (const PythonPackage& it : inventory.all()) {
         if (with_gpu_code.contains(&it) || is_frameworks_package(it.name)) continue;
-        GpuPackage next{&it, nullptr, known_package(it.name), extension_kind(it.name)};
-        if (next.known != nullptr && !next.known->only_beside.empty() &&
-            inventory.named(next.known->only_beside) == nullptr)
-            next.known = nullptr;
-        const bool is_listed = next.known != nullptr || next.extension != nullptr;
-        next.is_wanted = is_listed || it.dependants.empty() || &it == only;
-        if (next.known == nullptr || next.known->modules.empty())
-            next.gpu_files = finder.find(it, next.is_wanted);
-        if (!is_cpu_package(it.name) && !is_cuda_runtime(it)) {
-            for (const std::string& file : damaged_files(files, it)) {
-                if (is_listed || was_gpu_file(files, file)) add_once(next.gpu_files, file);
-            }
-        }
-        if (is_listed || !next.gpu_files.empty()) with_gpu_code.insert(&it);
-        others.push_back(std::move(next));
+        others.push_back(examine(files, finder, inventory, it, &it == only));
+        if (others.back().is_listed() || !others.back().gpu_files.empty()) with_gpu_code.insert(&it);
     }
     for (GpuPackage& it : others) {
         const bool is_front_end = it.is_wanted && !it.package->public_modules().empty() &&
@@ -176,21 +194,7 @@ std::vector<GpuPackage> find_gpu_packages(FileView& files, const Environment& en
         it.shows_gpu_use = with_gpu_code.contains(it.package) || is_front_end;
         if (it.shows_gpu_use || it.package == only) found.push_back(std::move(it));
     }
-    if (only != nullptr) {
-        PackageSet needed = with_dependencies(*only);
-        const GpuPackage* asked = find_if(found, [&](const GpuPackage& it) { return it.package == only; });
-        // It may leave its framework out of its requirements, or name it only in an extra.
-        for (const std::string& file : asked != nullptr ? asked->gpu_files : Strings{}) {
-            if (const FrameworkInfo* linked = linked_framework(files, file))
-                needed.insert(inventory.owner_of_module(linked->name));
-        }
-        if (const KnownPackage* known = known_package(only->name))
-            needed.insert(inventory.named(known->only_beside));
-        std::erase_if(found, [&](const GpuPackage& it) {
-            return !needed.contains(it.package) &&
-                   (it.framework == nullptr || !is_part_of(*it.framework, *only));
-        });
-    }
+    if (only != nullptr) keep_those_needed_by(*only, files, inventory, found);
     return found;
 }
 

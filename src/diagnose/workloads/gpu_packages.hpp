@@ -22,6 +22,7 @@ struct GpuPackage {
     /// False if it is only here because the user named it.
     bool shows_gpu_use = true;
 
+    bool is_listed() const { return known != nullptr || extension != nullptr; }
     /// What its users import.
     Strings imports() const;
 };

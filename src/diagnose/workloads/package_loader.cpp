@@ -33,11 +33,10 @@ Message fault_of(const PluginAttempt& attempt) {
     if (attempt.loads())
         return {attempt.suits_driver ? "package.optional_code" : "package.optional_driver", {file}};
     const LoadFailure& first = attempt.failures.front();
-    return {"package.optional_needs",
-            {file,
-             {"needs", !first.symbols.empty()    ? first.symbols.front().name
-                       : !first.versions.empty() ? first.versions.front()
-                                                 : first.name}}};
+    std::string needed = first.name;
+    if (!first.versions.empty()) needed = first.versions.front();
+    if (!first.symbols.empty()) needed = first.symbols.front().name;
+    return {"package.optional_needs", {file, {"needs", needed}}};
 }
 
 Strings own_libraries(const PythonPackage& package) {

@@ -151,9 +151,8 @@ void ImportGraph::locate(Module& module, const Strings& directories) {
                 ? find_module(files_, environment_, stem)
                 : std::nullopt;
         if (!native && !contains(found, stem + ".py") && !contains(found, stem + ".pyc")) return false;
-        module.kind = native                          ? Module::Kind::native
-                      : contains(found, stem + ".py") ? Module::Kind::source
-                                                      : Module::Kind::unknown;
+        module.kind = contains(found, stem + ".py") ? Module::Kind::source : Module::Kind::unknown;
+        if (native) module.kind = Module::Kind::native;
         module.file = native.value_or(stem + ".py");
         return true;
     };

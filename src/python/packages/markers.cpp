@@ -66,9 +66,14 @@ private:
         return value;
     }
 
+    std::string_view take_operator() {
+        if (take("not in")) return "not in";
+        return take("in") ? "in" : take_any_of("<>=!~");
+    }
+
     bool comparison() {
         const auto left = operand();
-        const std::string_view op = take("not in") ? "not in" : take("in") ? "in" : take_any_of("<>=!~");
+        const std::string_view op = take_operator();
         const auto right = operand();
         if (!left || !right) {
             if (op == "==" && extra_.empty())

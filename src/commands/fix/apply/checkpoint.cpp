@@ -26,7 +26,7 @@ bool is_written_in_place(const std::string& file) {
 }
 
 bool is_data_set(const InstallScope& scope, const std::string& file, const FileState& state) {
-    return scope.is_unrelated(file) && static_cast<std::uint64_t>(state.size) > mebibyte;
+    return scope.is_unrelated(file) && std::cmp_greater(state.size, mebibyte);
 }
 
 os::Io<void> save_entry(const InstallScope& scope, const std::string& file, const FileState& state,

@@ -88,6 +88,21 @@ bool is_below_link(const std::string& file, const FileListing& listing) {
     return false;
 }
 
+void list_top_level(const InstallScope& scope, bool with_unrelated, FileListing& listing) {
+    const std::string& root = scope.root;
+    for (const os::DirectoryEntry& it : entries_in(root)) {
+        if (it.name.starts_with(".whygpu")) continue;
+        const auto state = file_state(path::join(root, it.name));
+        if (!state) continue;
+        listing[it.name] = *state;
+        // A wheel's data may land anywhere, but such a directory may also hold a data set.
+        constexpr std::size_t most_unrelated_files = 5000;
+        if (with_unrelated && state->is_directory() && scope.is_unrelated(it.name + "/") &&
+            !it.name.starts_with('.'))
+            list_tree_up_to(most_unrelated_files, root, it.name, listing);
+    }
+}
+
 }  // namespace
 
 std::string InstallScope::location() const {
@@ -124,17 +139,7 @@ FileListing list_scope(const InstallScope& scope, const InstalledPackages& packa
     const std::string& root = scope.root;
     FileListing listing;
     list_entry(root, ".", listing);
-    for (const os::DirectoryEntry& it : entries_in(root)) {
-        if (it.name.starts_with(".whygpu")) continue;
-        const auto state = file_state(path::join(root, it.name));
-        if (!state) continue;
-        listing[it.name] = *state;
-        // A wheel's data may land anywhere, but such a directory may also hold a data set.
-        constexpr std::size_t most_unrelated_files = 5000;
-        if (earlier == nullptr && state->is_directory() && scope.is_unrelated(it.name + "/") &&
-            !it.name.starts_with('.'))
-            list_tree_up_to(most_unrelated_files, root, it.name, listing);
-    }
+    list_top_level(scope, earlier == nullptr, listing);
     for (const std::string& directory : directories_to_walk(scope, packages, earlier)) {
         // A link from one directory of the environment to another would list its files twice.
         const std::string target = file_state(path::join(root, directory)).value_or(FileState{}).target;

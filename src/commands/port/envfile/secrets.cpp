@@ -58,6 +58,33 @@ struct Value {
     bool is_secret = false;
 };
 
+/// For curl's -uNAME:PASSWORD, where `rest` starts at the colon or before it.
+Value attached_password(std::string_view option, std::string_view rest) {
+    const std::string_view unquoted = after(rest.substr(0, rest.find_first_of(" \t\"'")), ":");
+    const std::string_view password =
+        unquoted.empty() ? value_at_start(rest.substr(rest.find(':') + 1)) : unquoted;
+    // Not -gpu:0, or Docker's -u1000:1000.
+    const bool is_id = parse_number(password) && (password.size() <= 2 || parse_number(after(option, "u")));
+    return {password, !is_variable_reference(trim(password, "\"")) && !password.empty() && !is_id};
+}
+
+/// For NAME:PASSWORD. If it is quoted, the name goes too.
+std::optional<Value> password_in(std::string_view login) {
+    const std::string_view secret = trim(after(login, ":"), "\"'");
+    // Not a URL after pip's --user, or Docker's -u 1000:1000.
+    const bool is_other =
+        has_text(login, "://") || (parse_number(before(login, ":")) && parse_number(secret));
+    if (secret.empty() || is_variable_reference(secret) || is_other) return std::nullopt;
+    return Value{login.starts_with('"') || login.starts_with('\'') ? login : after(login, ":"), true};
+}
+
+std::optional<Value> bearer_token(std::string_view word) {
+    const std::string_view secret = trim(word, "\"'");
+    // Not "Bearer tokens".
+    if (secret.empty() || is_variable_reference(secret) || secret.starts_with("token")) return std::nullopt;
+    return Value{word, true};
+}
+
 /// The value at the start of `rest`, if `name` is the name of a secret.
 std::optional<Value> value_after(std::string_view name, std::string_view rest) {
     const bool is_option = name.starts_with("--");
@@ -65,31 +92,15 @@ std::optional<Value> value_after(std::string_view name, std::string_view rest) {
     const bool is_short = name.starts_with('-') && !is_option;
     const std::string_view attached = rest.substr(0, rest.find_first_of(" \t\"'"));
     if (is_short && has_text(to_lower(name), "u") && has_text(attached, ":") && !has_text(attached, "://") &&
-        !attached.starts_with('=')) {
-        const std::string_view unquoted = after(attached, ":");
-        const std::string_view password = unquoted.empty() ? value_at_start(after(rest, ":")) : unquoted;
-        // Not -gpu:0, or Docker's -u1000:1000.
-        const bool is_id = parse_number(password) && (password.size() <= 2 || parse_number(after(name, "u")));
-        return Value{password, !is_variable_reference(trim(password, "\"")) && !password.empty() && !is_id};
-    }
+        !attached.starts_with('='))
+        return attached_password(name, rest);
     const bool takes_login =
         name == "--user" || name == "--proxy-user" || (is_short && to_lower(name).ends_with('u'));
-    if ((takes_login && !rest.empty() && contains(" =\"'", rest.front())) ||
-        (name == "Bearer" && rest.starts_with(' '))) {
-        // "Bearer" needs no header's name before it.
-        const std::string_view word = value_at_start(without_leading(rest, " ="));
-        const std::string_view secret = trim(name == "Bearer" ? word : after(word, ":"), "\"'");
-        // Not "Bearer tokens", a URL after pip's --user, or Docker's -u 1000:1000.
-        const bool is_other = name == "Bearer" ? secret.starts_with("token")
-                                               : has_text(word, "://") || (parse_number(before(word, ":")) &&
-                                                                           parse_number(secret));
-        if (secret.empty() || is_variable_reference(secret) || is_other) return std::nullopt;
-        return Value{
-            name == "Bearer"
-                ? word
-                : word.substr(word.starts_with('"') || word.starts_with('\'') ? 0 : word.find(':') + 1),
-            true};
-    }
+    if (takes_login && !rest.empty() && contains(" =\"'", rest.front()))
+        return password_in(value_at_start(without_leading(rest, " =")));
+    // "Bearer" needs no header's name before it.
+    if (name == "Bearer" && rest.starts_with(' '))
+        return bearer_token(value_at_start(without_leading(rest, " =")));
     const std::string_view marked = without_leading(rest, "\"' \t");
     const std::string_view sign = marked.starts_with(wide_colon) ? wide_colon : marked.substr(0, 1);
     const bool has_sign = sign == "=" || sign == ":" || sign == wide_colon;
