@@ -38,7 +38,7 @@ def disagreements(stage: Stage) -> Iterator[str]:
 
     # The stand-in runs whygpu's kernel and none of a framework's, which verify must notice.
     report = json.loads(stage.run(stage.whygpu, "verify", "--json").stdout)
-    (result,) = report["results"]
+    result = report["results"][0]  # The framework comes before the other packages.
     statuses = [it["status"] for it in result["trials"]]
     if statuses[:2] != ["passed"] * 2 or report["verdict"] != "not-ready" or not result["differences"]:
         yield f"on the stand-in: {result['trials']}"
