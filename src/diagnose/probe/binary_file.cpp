@@ -1,6 +1,7 @@
 #include "diagnose/probe/binary_file.hpp"
 
 #include <algorithm>
+#include <array>
 #include <deque>
 
 #include "diagnose/probe/process_limits.hpp"
@@ -9,6 +10,7 @@ namespace whygpu {
 namespace {
 
 constexpr std::uint64_t page_size = 4096;
+constexpr std::uint64_t head_size = std::uint64_t{16} << 10U;
 constexpr std::uint64_t window_size = std::uint64_t{128} << 10U;
 
 /// Oldest first.
@@ -24,7 +26,6 @@ std::size_t descriptor_allowance() {
     return std::min((std::max(limit, needed_elsewhere) - needed_elsewhere) / 4, most);
 }
 
-/// The pages that were last peeked at. One buffer serves all files, so that it stays small and warm.
 struct PeekBuffer {
     const BinaryFile* file = nullptr;
     std::uint64_t start = 0;
@@ -32,9 +33,11 @@ struct PeekBuffer {
     std::vector<char> bytes;
 };
 
-PeekBuffer& peek_buffer() {
-    static PeekBuffer buffer;
-    return buffer;
+/// The pages that were last peeked at, latest first. A few buffers serve all files, so that they stay small
+/// and warm. One is too few, since reading goes back and forth between a table and its names.
+std::array<PeekBuffer, 4>& peek_buffers() {
+    static std::array<PeekBuffer, 4> buffers;
+    return buffers;
 }
 
 }  // namespace
@@ -47,7 +50,9 @@ BinaryFile::BinaryFile(std::string root, std::string path, std::uint64_t& bytes_
 BinaryFile::~BinaryFile() {
     bytes_kept_ -= own_bytes_;
     if (file_) std::erase(open_binaries(), this);
-    if (peek_buffer().file == this) peek_buffer().file = nullptr;
+    for (PeekBuffer& it : peek_buffers()) {
+        if (it.file == this) it.file = nullptr;
+    }
 }
 
 void BinaryFile::close_down_to(std::size_t count) {
@@ -100,11 +105,21 @@ void BinaryFile::request(std::uint64_t offset, std::uint64_t length) {
 }
 
 const char* BinaryFile::peek(std::uint64_t offset, std::uint64_t length) {
-    PeekBuffer& buffer = peek_buffer();
-    if (buffer.file != this || offset < buffer.start || offset + length > buffer.end) {
+    auto& buffers = peek_buffers();
+    const auto holds_range = [&](const PeekBuffer& it) {
+        return it.file == this && offset >= it.start && offset + length <= it.end;
+    };
+    PeekBuffer& buffer = buffers.front();
+    if (!holds_range(buffer)) {
+        auto* const chosen = std::find_if(buffers.begin(), buffers.end() - 1, holds_range);
+        std::rotate(buffers.begin(), chosen, chosen + 1);
+    }
+    if (!holds_range(buffer)) {
         buffer.file = nullptr;
         buffer.start = offset / page_size * page_size;
-        buffer.end = std::min((offset + length + page_size - 1) / page_size * page_size, file().stamp().size);
+        // A small library has all its tables at its start.
+        const std::uint64_t end = std::max((offset + length + page_size - 1) / page_size * page_size, head_size);
+        buffer.end = std::min(end, file().stamp().size);
         const std::uint64_t size = buffer.end - buffer.start;
         if (buffer.bytes.size() < size) buffer.bytes.resize(size);
         read_ahead(offset, length);

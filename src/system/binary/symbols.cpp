@@ -102,7 +102,18 @@ void SymbolTable::load_hash_table() {
     }
     chains_.load(4 * (count - gnu_hash_.first_hashed));
     if (defines_versions_) symbol_versions_.load(count * sizeof(Elf64_Versym));
+    symbol_count_ = count;
     is_hash_table_loaded_ = true;
+}
+
+/// Nearly every object takes symbols from libc and libstdc++, and would read the same parts of them again.
+void SymbolTable::load_definitions_if_popular() {
+    constexpr std::uint64_t many_objects = 3;
+    constexpr std::uint64_t most_bytes = std::uint64_t{512} << 10U;
+    const std::uint64_t symbols_size = symbol_count_ * sizeof(Elf64_Sym);
+    if (++objects_served_ != many_objects || symbols_size + names_.size() > most_bytes) return;
+    symbols_.load(symbols_size);
+    names_.load(names_.size());
 }
 
 std::uint64_t SymbolTable::find_by_gnu_hash(const Wanted& wanted, bool compare_names) const {
@@ -273,8 +284,9 @@ BindResult SymbolTable::bind(std::span<SymbolTable* const> scope, const Owners& 
     std::vector<const Import*> unmatched;
     const auto matches = match_by_hash(imports, scope, unmatched);
     for (std::size_t position = 0; position < scope.size(); ++position) {
-        if (!matches[position].empty())
-            result.provided[position] = scope[position]->confirm(matches[position], unmatched);
+        if (matches[position].empty()) continue;
+        scope[position]->load_definitions_if_popular();
+        result.provided[position] = scope[position]->confirm(matches[position], unmatched);
     }
 
     // The few that are left are looked up just as the loader does it.

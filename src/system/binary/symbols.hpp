@@ -65,6 +65,7 @@ private:
     std::uint64_t find_likely(const Wanted& wanted) const;
 
     void load_hash_table();
+    void load_definitions_if_popular();
     /// The imports point into `names`.
     std::vector<Import> read_imports(const Owners& owners, std::string& names);
     static std::vector<std::vector<Match>> match_by_hash(const std::vector<Import>& imports,
@@ -90,6 +91,8 @@ private:
     Region buckets_;
     Region chains_;
     bool is_hash_table_loaded_ = false;
+    std::uint64_t symbol_count_ = 0;  ///< Roughly. Set with the hash table.
+    std::uint64_t objects_served_ = 0;
 };
 
 }  // namespace whygpu::elf
