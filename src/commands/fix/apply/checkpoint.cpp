@@ -18,10 +18,10 @@
 namespace whygpu {
 namespace {
 
-/// pip rewrites easy-install.pth in place, and conda adds to its history and messages. A hard link would
-/// change with them.
+/// pip rewrites easy-install.pth in place, old releases of uv their lock file, and conda adds to its history
+/// and messages. A hard link would change with them.
 bool is_written_in_place(const std::string& file) {
-    return file.ends_with("/easy-install.pth") || file == ".messages.txt" ||
+    return file.ends_with("/easy-install.pth") || file == ".lock" || file == ".messages.txt" ||
            (file.starts_with("conda-meta/") && !file.ends_with(".json"));
 }
 
