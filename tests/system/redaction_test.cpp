@@ -89,6 +89,12 @@ TEST(Redaction, VersionsAfterAProductAreKept) {
         EXPECT_EQ(Redactor("/home/ann", {}, 1).redact(text), text);
 }
 
+TEST(Redaction, AnAddressIsNotTakenForTheVersionOfAProductThatHasFourParts) {
+    for (const std::string product : {"cudnn", "TensorRT"})
+        EXPECT_EQ(Redactor("/home/ann", {}, 1).redact("/mnt/" + product + "/10.21.33.47/lib"),
+                  "/mnt/" + product + "/name1.name2.name3.name4/lib");
+}
+
 TEST(Redaction, OtherNumbersAfterAProductAreNot) {
     const TextKind line{TextKind::Numbers::from_start, {"home"}};
     for (const std::string number : {"10.21.33.47", "192.168.77.45", "138-0013-8000", "555-123-4567",
