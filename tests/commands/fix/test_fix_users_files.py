@@ -67,6 +67,33 @@ def test_work_during_an_install_that_fails_is_kept(here, venv):
     assert {it.read_text().strip() for it in [*kept, venv.site / "mylab/model.py.yours"]} == {"mine"}
 
 
+def test_a_failed_install_saves_doubtful_files_where_the_user_keeps_state(here, venv):
+    here.variables["XDG_STATE_HOME"] = str(here.home / "state")
+    files = [venv.site / it for it in ["nvidia/cufile/lib/libcufile.so.0", "newlab/libmine.so"]]
+    wrap_uv(here, "".join(f"mkdir -p {it.parent}; echo new >{it}; " for it in files) + "sleep 0.1; exit 1")
+    assert here.run("fix", *APPLY).returncode == 2
+    saved = (here.home / "state/whygpu/saved").rglob("lib*.so*")
+    assert ([it.name for it in saved], [it.exists() for it in files]) == (["libmine.so"], [False, False])
+
+
+def test_a_lock_file_that_is_rewritten_in_place_comes_back(here, venv):
+    write(venv.prefix / ".lock", "1234")
+    before = every_byte(venv.prefix)
+    wrap_uv(here, f'echo 5678 >{venv.prefix}/.lock; exec $uv "$@"')
+    here.fix(*APPLY)
+    here.fix(*UNDO)
+    assert every_byte(venv.prefix) == before
+
+
+@pytest.mark.parametrize("signal", ["TERM", "HUP"])
+def test_a_signal_during_an_install_loses_nothing(here, venv, signal):
+    before = every_byte(venv.prefix)
+    wrap_uv(here, f'$uv "$@"; kill -{signal} $PPID; sleep 1')
+    here.run("fix", *APPLY)
+    here.run("fix", *UNDO)
+    assert every_byte(venv.prefix) == before
+
+
 def test_files_copied_with_their_times_after_a_kill_stay(here, venv):
     write(here.home / "patch/sub/mine.py", "mine")
     wrap_uv(here, f"mkdir {venv.site}/half; sleep 0.1; kill -9 $PPID")
