@@ -93,6 +93,10 @@ public:
 
     std::string_view text() const { return finding_kinds.at(rank_).id; }
     Area area() const { return finding_kinds.at(rank_).area; }
+    /// Whether it holds for any build of any package. A driver is too old only for a certain build.
+    bool is_about_machine() const {
+        return area() == Area::gpu || (area() == Area::driver && text() != "driver-too-old");
+    }
 
     auto operator<=>(const FindingId&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 

@@ -188,7 +188,7 @@ private:
     /// less and rsyslog spell out the escape character in these ways.
     void drop_spelled_escape() {
         for (const std::string_view spelling : {"^[", "#033", "ESC"}) {
-            if (plain_.ends_with(spelling)) plain_.resize(plain_.size() - spelling.size());
+            if (plain_.ends_with(spelling)) plain_.erase(plain_.size() - spelling.size());
         }
     }
 

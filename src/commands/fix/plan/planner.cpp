@@ -46,9 +46,7 @@ private:
         bool is_replaced = false;
         for (Finding finding : it.findings.all()) {
             const Area area = finding.id.area();
-            const bool is_about_build =
-                (area != Area::gpu && area != Area::driver) || finding.id == "driver-too-old";
-            if (!finding.is_alarm() || (is_replaced && is_about_build)) continue;
+            if (!finding.is_alarm() || (is_replaced && !finding.id.is_about_machine())) continue;
             simulator_.evaluate(it, finding);
             std::optional<Repair> repair = choose(finding);
             if (repair && repair->fix.basis == FixConfidence::simulated) return repair;
