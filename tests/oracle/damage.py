@@ -42,8 +42,21 @@ def replace(file: Path, contents: bytes) -> None:
     file.write_bytes(contents)
 
 
+def is_dependency(package: Distribution, stage: Stage, others: list[Distribution]) -> bool:
+    """False for what the user imports and nothing requires, since its absence leaves no trace."""
+    imported = {it.partition(".")[0] for it in stage.install.imports.split()}
+    required = {
+        re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", it)[0]).lower()
+        for other in others
+        for it in other.requires or []
+        if "extra" not in it
+    }
+    return name_of(package) in required or imported.isdisjoint(it.parts[0] for it in package.files or [])
+
+
 def remove_package(stage: Stage, chance: random.Random) -> Damage:
-    package = installed(stage, chance)[0]
+    packages = installed(stage, chance)
+    package = next(it for it in packages if is_dependency(it, stage, packages))
     culprits = [name_of(package), *(it.name for it in native_files(stage, package))]
     stage.must("uv", "pip", "uninstall", "--python", stage.python, culprits[0])
     return Damage(f"remove {culprits[0]}", culprits)

@@ -43,7 +43,11 @@ def outcome_of(result: Json, healthy: Json) -> str:
             if any(map(names_culprit, findings))
             else MISSED
         )
-    if any(it["effect"] == "import-fails" for it in errors):
+    # bitsandbytes loads its CUDA library only where there is a GPU.
+    if (
+        any(it["effect"] == "import-fails" for it in errors)
+        and "libbitsandbytes_cuda" not in result["damage"]
+    ):
         return FALSE_ALARM
     return BEYOND if errors else QUIET
 

@@ -80,28 +80,27 @@ STACKS = {
     ]
 }
 
+# triton 3.2 imports setuptools without requiring it.
+WHOLE_TORCH = f"{TORCH} setuptools"
+
 # Never damaged, and not looked at while the checks were written. None may get an error or a warning.
 HEALTHY = {
     it.name: it
     for it in [
-        Stack("ultralytics", f"{TORCH} ultralytics", "ultralytics"),
-        Stack("lightning", f"{TORCH} lightning torchmetrics tensorboard", "lightning"),
-        Stack("sentences", f"{TORCH} sentence-transformers faiss-cpu", "sentence_transformers"),
-        Stack("timm", f"{TORCH} timm albumentations open-clip-torch", "timm open_clip"),
-        Stack("graphs", f"{TORCH} torch-geometric rdkit", "torch_geometric"),
-        Stack("whisper", f"{TORCH} openai-whisper", "whisper"),
-        Stack("monai", f"{TORCH} monai nibabel scikit-image", "monai"),
-        Stack("easyocr", f"{TORCH} easyocr", "easyocr"),
-        Stack("agents", f"{TORCH} stable-baselines3 torchrl==0.7.2", "stable_baselines3 torchrl"),
-        Stack("trl", f"{TORCH} trl bitsandbytes torchao==0.9.0 liger-kernel", "trl bitsandbytes"),
-        Stack("spacy", "spacy cupy-cuda12x[ctk]", "spacy"),
-        Stack("boosting", "xgboost lightgbm catboost scikit-learn", "xgboost catboost"),
-        Stack("flax", "jax[cuda12]==0.10.2 flax numpyro", "flax numpyro"),
-        Stack(
-            "keras",
-            "tensorflow[and-cuda]==2.17.0 tf-keras==2.17.0 tensorflow-probability==0.24.0 jupyterlab",
-            "tensorflow_probability",
-        ),
-        Stack("numba", "numba-cuda[cu12] cuda-core nvidia-cudnn-frontend taichi", "numba.cuda taichi"),
+        Stack("audio", f"{WHOLE_TORCH} torchaudio==2.6.0 speechbrain librosa", "torchaudio librosa"),
+        Stack("fastai", f"{WHOLE_TORCH} fastai", "fastai.vision.all"),
+        Stack("segmentation", f"{WHOLE_TORCH} segmentation-models-pytorch", "segmentation_models_pytorch"),
+        Stack("gaussian", f"{WHOLE_TORCH} botorch pyro-ppl", "botorch pyro"),
+        Stack("doctr", f"{WHOLE_TORCH} python-doctr", "doctr"),
+        Stack("forecasting", f"{WHOLE_TORCH} pytorch-forecasting optuna", "pytorch_forecasting optuna"),
+        Stack("evaluation", f"{WHOLE_TORCH} lm-eval accelerate transformers", "lm_eval accelerate"),
+        Stack("stanza", f"{WHOLE_TORCH} stanza captum", "stanza captum"),
+        Stack("chemistry", f"{WHOLE_TORCH} e3nn ase torchdiffeq", "e3nn torchdiffeq"),
+        Stack("serving", f"{WHOLE_TORCH} ray[serve] gradio skorch", "ray gradio skorch"),
+        Stack("newest-torch", "torch torchvision pytorch-ignite opacus", "torchvision ignite opacus"),
+        Stack("equinox", "jax[cuda12]==0.10.2 equinox diffrax orbax-checkpoint", "equinox diffrax"),
+        Stack("rembg", "onnxruntime-gpu[cuda,cudnn]==1.23.2 rembg", "onnxruntime rembg"),
+        Stack("recommenders", "tensorflow[and-cuda]==2.17.0 keras-tuner tensorflow-hub", "keras_tuner"),
+        Stack("arrays", "cupy-cuda12x[ctk] dask[array] xarray cupy-xarray", "cupy dask.array cupy_xarray"),
     ]
 }
