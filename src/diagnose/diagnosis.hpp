@@ -23,6 +23,7 @@ struct ExaminedPackage {
     std::string site;
     Strings imports;        ///< The modules that its users import.
     bool is_wanted = true;  ///< As in `GpuPackage`.
+    bool is_named = false;  ///< By --package.
 
     std::string title() const { return version.empty() ? name : name + " " + version; }
 };
@@ -40,7 +41,8 @@ struct WorkloadResult {
     std::optional<ExaminedPackage> package;  ///< Set for a framework too.
     std::optional<Version> cuda;             ///< That it was built for.
     Verdict inherited = Verdict::ready;      ///< From the findings of other workloads, which it depends on.
-    bool fails_as_extension = false;         ///< The finding is among its framework's.
+    bool fails_with_another = false;  ///< What it inherits is a fault of a package, not of the machine.
+    bool fails_as_extension = false;  ///< The finding is among its framework's.
     std::optional<Message>
         why_unknown;  ///< For a package that could not be judged, where no finding says so.
 

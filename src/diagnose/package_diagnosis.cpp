@@ -10,6 +10,7 @@
 #include "diagnose/fixes/framework_workload.hpp"
 #include "diagnose/fixes/package_managers.hpp"
 #include "diagnose/fixes/package_workload.hpp"
+#include "diagnose/fixes/python_packages.hpp"
 #include "diagnose/observation.hpp"
 #include "system/snapshot/failed_read.hpp"
 
@@ -20,20 +21,26 @@ bool is_error(const Finding& it) {
     return it.severity == Severity::error;
 }
 
-/// A driver is too old only for a certain build.
-bool is_about_machine(const Finding& it) {
-    return it.id.area() == Area::gpu || (it.id.area() == Area::driver && it.id != "driver-too-old");
-}
-
 WorkloadResult* result_of(std::vector<WorkloadResult>& cases, const std::string& package) {
     return find_if(cases,
                    [&](const WorkloadResult& it) { return it.package && it.package->name == package; });
 }
 
+/// The checks of the culprit's own files may have found the same.
+bool has_reported(const WorkloadResult& result, const ImportFault& fault) {
+    const bool is_culprit = result.framework && result.package && result.package->name == fault.culprit;
+    return std::ranges::any_of(result.findings.all(), [&](const Finding& it) {
+        const bool is_about_files = it.id.area() != Area::gpu && it.id.area() != Area::driver;
+        const bool fails_as_early = fault.chain.empty() || it.effect == Effect::import_fails;
+        return is_error(it) && (contains(it.packages, fault.culprit) ||
+                                (is_culprit && it.extension.empty() && is_about_files && fails_as_early));
+    });
+}
+
 /// What the machine allows, by the findings of the environment's first workload.
 Verdict verdict_on_machine(const WorkloadResult& first) {
     const bool is_broken = std::ranges::any_of(
-        first.findings.all(), [](const Finding& it) { return is_error(it) && is_about_machine(it); });
+        first.findings.all(), [](const Finding& it) { return is_error(it) && it.id.is_about_machine(); });
     const Hardware& hardware = first.hardware;
     const bool is_known =
         hardware.described ? !hardware.gpus.empty() && hardware.cuda_level : hardware.driver_works();
@@ -103,10 +110,13 @@ WorkloadResult PackageDiagnosis::result_without_packages() const {
     }
     const std::string site =
         environment_.search_path.empty() ? environment_.prefix : environment_.search_path.back();
+    const Fix fix = is_frameworks_package(name)
+                        ? plan::choose_framework_build(name)
+                        : Fix{{"dependency.install", {{"requirement", name}}},
+                              {command::pip(it.context(machine_.files()), site, "install", {name}).command}};
     it.findings.error("dependency-missing", Effect::import_fails, {"package.not_installed", {{"name", name}}})
         .because({"package.searched", {{"folders", environment_.search_path}}})
-        .fix({"dependency.install", {{"requirement", name}}},
-             {command::pip(it.context(machine_.files()), site, "install", {name}).command})
+        .fix({fix})
         .packages = {it.package->name};
     return it;
 }
@@ -115,7 +125,8 @@ WorkloadResult PackageDiagnosis::check_package(const GpuPackage& it, const std::
                                                const WorkloadResult& first, PackageLoader& loader) {
     const PythonPackage& package = *it.package;
     WorkloadResult result{.launch = launch_, .environment = environment_, .hardware = first.hardware};
-    result.package = {package.name, package.version, package.site, it.imports(), it.is_wanted};
+    result.package = {package.name, package.version, package.site,
+                      it.imports(), it.is_wanted,    &package == asked_};
     result.inherited = verdict_on_machine(first);
 
     // It would have to match whichever build replaces a broken framework, and an extension is checked with
@@ -126,10 +137,11 @@ WorkloadResult PackageDiagnosis::check_package(const GpuPackage& it, const std::
             other.framework && contains(frameworks, other.framework->model, &Framework::model);
         for (const Finding& finding : other.findings.all()) {
             const bool concerns_it = finding.extension.empty()
-                                         ? is_its_framework && !is_about_machine(finding)
+                                         ? is_its_framework && !finding.id.is_about_machine()
                                          : contains(finding.packages, package.name);
             if (concerns_it && is_error(finding)) {
                 result.inherited = Verdict::not_ready;
+                result.fails_with_another = true;
                 result.fails_as_extension = !finding.extension.empty();
                 return result;
             }
@@ -207,19 +219,14 @@ void PackageDiagnosis::report_faults(const std::vector<ImportFault>& faults,
         WorkloadResult* harmed = nullptr;
         for (const GpuPackage* victim : fault->victims) {
             WorkloadResult* result = result_of(cases, victim->package->name);
-            if (result != nullptr) result->inherited = Verdict::not_ready;
+            if (result == nullptr) continue;
+            result->inherited = Verdict::not_ready;
+            result->fails_with_another = true;
             if (harmed == nullptr) harmed = result;
         }
         if (harmed == nullptr) harmed = result_of(cases, fault->asker->name);
-        // The checks of the culprit's own files may have found the same.
-        const bool is_known = std::ranges::any_of(cases, [&](const WorkloadResult& it) {
-            return std::ranges::any_of(it.findings.all(), [&](const Finding& finding) {
-                return is_error(finding) &&
-                       (contains(finding.packages, fault->culprit) ||
-                        (it.framework && finding.extension.empty() && it.package->name == fault->culprit &&
-                         finding.id.area() != Area::gpu && finding.id.area() != Area::driver));
-            });
-        });
+        const bool is_known =
+            std::ranges::any_of(cases, [&](const WorkloadResult& it) { return has_reported(it, *fault); });
         if (is_known || contains(told, fault->culprit)) continue;
         told.push_back(fault->culprit);
         report_fault(

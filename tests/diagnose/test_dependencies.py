@@ -56,6 +56,29 @@ def assert_agrees_with_python(here, venv, cause, fails):
         ("import contextlib\nwith contextlib.suppress(ImportError):\n\timport yaml", False),
         ("from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    import yaml", False),
         ("import sys\nif sys.platform == 'win32':\n    import yaml", False),
+        ("import sys\nif sys.platform.startswith('linux'):\n    import yaml", True),
+        ("import os\nif os.name == 'nt':\n    pass\nelif not False:\n    import yaml", True),
+        ("import sys\nif sys.version_info >= (3, 8):\n    pass\nelse:\n    import yaml", False),
+        ("import sys\nif sys.version_info[:2] >= (3, 8) and sys.platform != 'or':\n    import yaml", True),
+        ("import sys\nif sys.argv:\n    pass\nelif True:\n    import yaml", False),
+        ("import sys\nif sys.argv[1:] and True:\n    import yaml", False),
+        ("import sys\nif True if not sys.argv else False:\n    import yaml", False),
+        ("import os\nWINDOWS = os.name == 'nt'\nif not WINDOWS:\n    import yaml", True),
+        ("import os\nON = True\nif os.name == 'nt':\n    ON = False\nif ON:\n    import yaml", True),
+        ("import os\nON = True\nif os.sep:\n    ON = False\nif ON:\n    import yaml", False),
+        ("import os\nON = True\nif os.sep: ON = False\nif ON:\n    import yaml", False),
+        ("ON = True\ndef off():\n    global ON\n    ON = False\noff()\nif ON:\n    import yaml", False),
+        ("ON = True\ndef start():\n    if ON:\n        import yaml\nON = False\nstart()", False),
+        ("import os\nif not os.environ.get('PATH'):\n    import yaml", False),
+        ("try:\n    import json\nexcept ImportError:\n    json = None\nif json:\n    import yaml", True),
+        (
+            "try:\n    import absent\nexcept ImportError:\n    absent = None\nif absent:\n    import yaml",
+            False,
+        ),
+        ("class Client:\n    async def get(self):\n        return 1\nimport yaml", True),
+        ("import importlib\nparser = importlib.import_module('yaml')", True),
+        ("import importlib\nparser = lambda: importlib.import_module('yaml')", False),
+        ("import importlib\nparser = 1 if importlib else importlib.import_module('yaml')", False),
         ("def load():\n    import yaml", False),
         ("def load():\n    import yaml\nlater = lambda: load()", False),
         ("def start():\n    if True:\n        return\n    import yaml\nstart()", False),
@@ -229,7 +252,7 @@ def test_verify_imports_each_package_and_names_what_check_cannot_see(here, venv)
     install_app(venv, "")
     report = here.report("verify")
     assert (report.verdict, [it["package"] for it in report.json["results"]]) == ("ready", ["app"])
-    install_app(venv, "import importlib\nimportlib.import_module('absent')\n")
+    install_app(venv, "import importlib\nimportlib.import_module('abs' + 'ent')\n")
     assert here.check().verdict == "ready"
     report = here.report("verify")
     assert (report.verdict, "No module named 'absent'" in report.text("dependency-missing")) == (
@@ -316,3 +339,108 @@ def test_a_package_that_setuptools_brings_along(server, torch, start, alarms):
         torch.site, "trainer==1.0", {"trainer/__init__.py": "import torch, packaging\n"}, "torch", "packaging"
     )
     assert server.check().alarms == alarms
+
+
+LAZY_PACKAGE = """import importlib, typing
+if typing.TYPE_CHECKING:
+    from .files import Disk
+    from .plain import Card
+def __getattr__(name):
+    return getattr(importlib.import_module({"Disk": ".files", "Card": ".plain"}[name], __name__), name)
+"""
+
+
+@pytest.mark.parametrize(("name", "fails"), [("Disk", True), ("Card", False)])
+def test_a_name_that_its_package_imports_on_demand(here, venv, name, fails):
+    files = {"hub/__init__.py": LAZY_PACKAGE, "hub/files.py": "import fsspec\n", "hub/plain.py": "Card = 1\n"}
+    install(venv.site, "hub==1.0", files, "fsspec")
+    install_app(venv, f"from hub import {name}\n", "hub")
+    assert_agrees_with_python(here, venv, "dependency-missing", fails)
+
+
+@pytest.mark.parametrize(
+    ("source", "fails"),
+    [
+        (
+            "def load_library(name): return ctypes.CDLL(f'{__path__[0]}/lib{name}.so')\nload_library('fast')",
+            True,
+        ),
+        ("def _load_lib(): return ctypes.CDLL(__path__[0] + '/libfast.so')\nLIB = _load_lib()", True),
+        ("try:\n ctypes.CDLL(__path__[0] + '/libfast.so')\nexcept OSError:\n pass", True),
+        ("def _load_lib(): return ctypes.CDLL(__path__[0] + '/libfast.so')", False),
+        ("ctypes.CDLL('libm.so.6')", False),
+    ],
+)
+def test_a_truncated_library_that_is_opened_with_ctypes(here, venv, source, fails):
+    install(
+        venv.site,
+        "fast==1.0",
+        {"fast/__init__.py": f"import ctypes\n{source}\n", "fast/libfast.so": Library()},
+    )
+    install_app(venv, "import fast\n", "fast")
+    file = venv.site / "fast/libfast.so"
+    file.write_bytes(file.read_bytes()[:5000])
+    done = subprocess.run([venv.python, "-Bc", "import app"], capture_output=True, check=False)
+    assert (done.returncode != 0, here.check().ids("error")) == (fails, ["library-unloadable"] * fails)
+
+
+@pytest.mark.parametrize(
+    ("text", "source", "severity"),
+    [
+        ("fast._types", "", "error"),
+        ("", "from fast import _types", "error"),
+        ("see fast._types", "", "warning"),
+    ],
+)
+def test_a_damaged_module_that_another_extension_imports(server, torch, text, source, severity):
+    files = {
+        "fast/__init__.py": "from . import _core\n",
+        "fast/_core.py": source + "\n",
+        f"fast/_core.{TAG}.so": module("_core", text=text),
+        f"fast/_types.{TAG}.so": module("_types"),
+    }
+    install(torch.site, "fast==1.0", files)
+    install(torch.site, "trainer==1.0", {"trainer/__init__.py": "import fast\n"}, "torch", "fast")
+    write(torch.site / f"fast/_types.{TAG}.so", "")
+    assert server.check().ids(severity) == ["library-unloadable"]
+
+
+def test_triton_needs_setuptools_without_saying_so(server, torch):
+    write(torch.site / "torch-2.6.0.dist-info/METADATA", "Name: torch\nRequires-Dist: triton\n")
+    files = {
+        "triton/__init__.py": "from . import backends\n",
+        "triton/backends/__init__.py": "",
+        "triton/runtime/build.py": "import setuptools\n",
+        "triton/_C/libtriton.so": module("libtriton"),
+    }
+    install(torch.site, "triton==3.2.0", files)
+    assert (server.check().verdict, "dependency-missing" in server.check().ids("warning")) == ("ready", True)
+    install(torch.site, "fused==1.0", {"fused/__init__.py": "import triton\n"}, "triton")
+    report = server.check()
+    assert report.ids("error") == ["dependency-missing"]
+    assert " setuptools" in report.commands("dependency-missing")
+
+
+@pytest.mark.parametrize(("oldest", "errors"), [("2.0", ["dependency-mismatch"]), ("1.23", [])])
+def test_a_module_that_was_compiled_for_a_newer_numpy(server, torch, oldest, errors):
+    install(torch.site, "numpy==1.26.4", {"numpy/__init__.py": ""})
+    extension = module("_ext", text=f"compiled against NumPy C-API version 0x%x (NumPy {oldest}) but")
+    files = {"dtypes/__init__.py": "from . import _ext\n", f"dtypes/_ext.{TAG}.so": extension}
+    install(torch.site, "dtypes==0.7", files, "numpy>=2")
+    install(torch.site, "trainer==1.0", {"trainer/__init__.py": "import dtypes\n"}, "torch", "dtypes")
+    assert server.check().ids("error") == errors
+
+
+def test_a_named_package_has_a_verdict_of_its_own(server, torch):
+    install(torch.site, "trainer==1.0", {"trainer/__init__.py": ""}, "torch")
+    assert "trainer 1.0 in " in server.run("check", "--package", "trainer").stdout
+
+
+def test_a_framework_that_is_named_and_absent_is_chosen_for_the_machine(here, venv):
+    report = here.report("check", "--package", "torch")
+    assert report.commands("dependency-missing") == "whygpu advise torch"
+
+
+def test_verify_names_a_failed_import_on_a_machine_with_no_gpu(here):
+    install_app(here.real_venv(), "import importlib\nimportlib.import_module('abs' + 'ent')\n")
+    assert "No module named 'absent'" in here.report("verify").text("dependency-missing")

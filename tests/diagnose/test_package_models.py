@@ -39,6 +39,14 @@ def test_bitsandbytes_takes_the_library_for_pytorchs_cuda(server, torch):
     assert server.check().ids() == []
 
 
+def test_bitsandbytes_without_the_library_that_it_recorded(server, torch):
+    bitsandbytes(torch.site, "12.4")
+    (torch.site / "bitsandbytes/libbitsandbytes_cuda124.so").unlink()
+    report = server.check()
+    assert "which is not there" in report.text("library-missing")
+    assert report.commands("library-missing").endswith("--no-deps bitsandbytes==0.45.5")
+
+
 @pytest.mark.parametrize(("value", "cause"), [("118", "library-missing"), ("102", "cpu-only-build")])
 def test_a_stale_bnb_cuda_version(server, torch, value, cause):
     bitsandbytes(torch.site, "11.8", "12.4")

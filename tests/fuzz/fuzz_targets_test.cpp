@@ -74,7 +74,8 @@ INSTANTIATE_TEST_SUITE_P(Each, FuzzTarget,
                          testing::Values(Target{"elf", check_elf, 300}, Target{"fatbin", check_fatbin, 500},
                                          Target{"ld_cache", check_ld_cache, 200},
                                          Target{"snapshot", check_snapshot, 4, with_other_values},
-                                         Target{"log", check_log, 40}, Target{"envfile", check_envfile, 100}),
+                                         Target{"log", check_log, 40}, Target{"envfile", check_envfile, 100},
+                                         Target{"package", check_package, 500}),
                          testing::PrintToStringParamName());
 
 bool is_safe_to_show(std::string_view text) {

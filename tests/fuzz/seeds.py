@@ -111,8 +111,24 @@ def envfile() -> Seeds:
     yield "Package Version\n------- -------\nnumpy   1.26.4\n"
 
 
+def package() -> Seeds:
+    yield (
+        "Name: app\nVersion: 1.0\nRequires-Dist: jax[cuda12] (>=0.4,<0.5)\n"
+        "Requires-Dist: six; (python_version < '3.12' or os_name == 'nt') and extra == 'old'\n"
+    )
+    yield "app/__init__.py,sha256=x,10\napp/lib/libapp.so.1,,5\nns/inner/_c.abi3.so,,7\nns/a/__init__.py,,\n"
+    yield "numpy>=1\n[gpu:sys_platform == 'linux']\ncupy\n"
+    yield (
+        "import os, numpy as np\nfrom . import (a, b as c)\nON = not os.getenv('OFF') and bool(True)\n"
+        "if TYPE_CHECKING:\n  from .x import y\nelif ON or sys.version_info >= (3, 9):\n  load_library('c')\n"
+        "try:\n  import z\nexcept ImportError:\n  z = None\ndef __getattr__(name=np.random.rand()):\n"
+        "  global ON\n  import_module('d.e')\nw = LazyLoader('w', globals(), 'w')\n"
+        "with suppress(E): import v\n"
+    )
+
+
 def main() -> None:
-    for seeds in [elf, fatbin, ld_cache, snapshot, log, envfile]:
+    for seeds in [elf, fatbin, ld_cache, snapshot, log, envfile, package]:
         folder = Path(sys.argv[1]) / seeds.__name__
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)

@@ -16,7 +16,7 @@ MAY_DO_IO = re.compile(
     r"|.*_(command|options|io)\.[ch]pp"
 )
 SYSTEM_CALLS = re.compile(
-    r"#include <(sys/.*|unistd\.h|fcntl\.h|dlfcn\.h|dirent\.h|cstdio|filesystem|fstream|iostream)>|getenv"
+    r"#include <(sys/.*|unistd\.h|fcntl\.h|dlfcn\.h|dirent\.h|cstdio|filesystem|fstream|iostream)>|getenv\("
 )
 
 

@@ -12,6 +12,15 @@ Strings words_in_column(std::string_view table_name, std::string_view column) {
     return all;
 }
 
+/// Looks a key up among KEY=VALUE words.
+Strings values_for(std::string_view key, const Strings& pairs) {
+    Strings values;
+    for (const std::string& it : pairs) {
+        if (it.starts_with(key) && before(it, "=") == key) values.emplace_back(after(it, "="));
+    }
+    return values;
+}
+
 }  // namespace
 
 const std::vector<KnownPackage>& known_packages() {
@@ -47,14 +56,22 @@ Strings likely_modules_of(const std::string& package) {
     static const Strings irregular = words_in_column("package_modules", "modules");
     Strings parts = words(package, "-");
     Strings modules{join(parts, "_")};
-    for (const std::string& it : irregular) {
-        if (before(it, "=") == package) modules.emplace_back(after(it, "="));
-    }
+    append(modules, values_for(package, irregular));
     // As in python-dateutil and absl-py.
     if (std::erase_if(parts, [](const std::string& it) { return it == "python" || it == "py"; }) > 0 &&
         !parts.empty())
         modules.push_back(join(parts, "_"));
     return modules;
+}
+
+Strings undeclared_needs_of(std::string_view package) {
+    static const Strings pairs = words_in_column("undeclared_needs", "needs");
+    return values_for(package, pairs);
+}
+
+Strings computed_imports_of(std::string_view module) {
+    static const Strings pairs = words_in_column("computed_imports", "imports");
+    return values_for(module, pairs);
 }
 
 bool is_cpu_package(std::string_view name) {

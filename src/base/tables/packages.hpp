@@ -41,6 +41,12 @@ const std::vector<Pairing>& pairings();
 /// The modules that a package probably supplies, for when it is not installed.
 Strings likely_modules_of(const std::string& package);
 
+/// The packages that some releases of this one import without requiring them.
+Strings undeclared_needs_of(std::string_view package);
+
+/// What a module imports by names that it computes. A leading "?" means that it catches a failure.
+Strings computed_imports_of(std::string_view module);
+
 bool is_cpu_package(std::string_view name);
 
 }  // namespace whygpu

@@ -35,6 +35,8 @@ const std::vector<TableRules>& general_rules() {
          "uses_compiler"},
         {"pairings", "packages.toml", "package needs", "", "package needs fails", "for_versions unless"},
         {"package_modules", "packages.toml", "modules", "", "modules"},
+        {"undeclared_needs", "packages.toml", "needs", "", "needs"},
+        {"computed_imports", "packages.toml", "imports", "", "imports"},
         {"cpu_packages", "packages.toml", "names", "", "names"},
         {"companions", "frameworks/*", "name version", "", "name version first", "last pythons patches"},
         {"ceilings", "frameworks/*", "framework requirement", "", "framework requirement first last"},

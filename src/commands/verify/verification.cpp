@@ -69,6 +69,17 @@ bool predicts_failure(const Findings& findings) {
     });
 }
 
+/// A fault of the machine fails an import only where the driver's library is linked.
+bool explains_failed_import(const WorkloadResult& predicted, const TestRun& import) {
+    return predicted.fails_with_another ||
+           std::ranges::any_of(predicted.findings.all(),
+                               [&](const Finding& it) {
+                                   return it.severity == Severity::error && it.extension.empty() &&
+                                          (!it.id.is_about_machine() || it.effect == Effect::import_fails);
+                               }) ||
+           (predicted.verdict() == Verdict::not_ready && has_text(import.detail, "libcuda.so"));
+}
+
 }  // namespace
 
 Message describe(const TestRun& test, const Hardware& hardware) {
@@ -165,8 +176,12 @@ Findings Verification::findings(FileView& files) const {
     }
     const auto& package = predicted->package;
     for (const TestRun& test : framework) {
-        if (test.is_failure() && !was_predicted && package && !predicted->framework) {
-            report_failed_import(test, *package, !is_optional(), context, all);
+        if (test.is_failure() && package && !predicted->framework) {
+            if (!explains_failed_import(*predicted, test))
+                report_failed_import(test, *package, !is_optional(), context, all);
+        } else if (test.is_failure() && test.task == Task::import) {
+            if (!explains_failed_import(*predicted, test))
+                finding_for(test, context, all).because(outcome_of(test, predicted->hardware));
         } else if (test.is_failure() && !was_predicted && first_failure(kernels) == nullptr) {
             finding_for(test, context, all).because(outcome_of(test, predicted->hardware));
         }

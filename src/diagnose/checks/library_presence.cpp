@@ -88,6 +88,14 @@ void add_idle_hook(const WorkloadContext& context, Finding& finding) {
                                               : command::line({".", python.prefix + "/bin/activate"})});
 }
 
+/// Python opens a package's files for it, and has no need of them itself.
+bool is_opened_by_python(const WorkloadContext& context, const LoadFailure& failure) {
+    FileView& files = context.files;
+    return context.environment != nullptr &&
+           files.real(failure.needed_by) == files.real(context.environment->python) &&
+           !contains(files.elf(failure.needed_by).or_empty().needed, failure.name);
+}
+
 void report(const WorkloadContext& context, const std::vector<Problem>& problems, Findings& findings) {
     const Strings names = transform(problems, [](const Problem& it) { return it.failure.name; });
     if (!context.launch.unread_hooks.empty()) {
@@ -110,6 +118,8 @@ void report(const WorkloadContext& context, const std::vector<Problem>& problems
         if (const Library* library = context.loads.named(problem.failure.name)) {
             gpu_names.push_back(library->name);
             add_near_misses(context, *library, finding);
+        } else if (is_opened_by_python(context, problem.failure)) {
+            finding.because({"library-missing.opened", {{"name", problem.failure.name}}});
         } else {
             finding.because(
                 {"library-missing.needed_by",

@@ -92,6 +92,11 @@ Fix reinstall_package(const WorkloadContext& context, const PythonPackage& packa
     return command::for_owner(context, {summary, {is_private ? Step(step.command) : step}});
 }
 
+Fix choose_framework_build(const std::string& requirement) {
+    return {{"dependency.choose_build", {{"requirement", requirement}}},
+            {"whygpu advise " + shell_word(requirement)}};
+}
+
 Fix install_package(const WorkloadContext& context, const PackageInventory& inventory,
                     const std::string& name, const Strings& versions) {
     Strings wishes = versions;
@@ -107,10 +112,7 @@ Fix install_package(const WorkloadContext& context, const PackageInventory& inve
         if (terms.empty() || can_be_met(more)) terms = std::move(more);
     }
     const std::string requirement = name + join(tightest(terms), ",");
-    // A framework's build depends on the driver and the GPU, and brings its own CUDA libraries.
-    if (is_frameworks_package(name))
-        return {{"dependency.choose_build", {{"requirement", requirement}}},
-                {"whygpu advise " + shell_word(requirement)}};
+    if (is_frameworks_package(name)) return choose_framework_build(requirement);
     const Message summary("dependency.install", {{"requirement", requirement}});
 
     const PythonPackage* installed = inventory.named(name);

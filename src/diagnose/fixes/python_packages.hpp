@@ -9,6 +9,9 @@ namespace whygpu::plan {
 
 Fix reinstall_package(const WorkloadContext& context, const PythonPackage& package);
 
+/// A framework's build depends on the driver and the GPU, and brings its own CUDA libraries.
+Fix choose_framework_build(const std::string& requirement);
+
 /// Installs a version that meets `versions`, and as many of the other packages' requirements as it can.
 Fix install_package(const WorkloadContext& context, const PackageInventory& inventory,
                     const std::string& name, const Strings& versions);

@@ -203,7 +203,8 @@ Fact<Strings> LiveFiles::lines(const std::string& path, const std::string& needl
     if (!text) return is_not_a_file(text.error()) ? Fact<Strings>() : unreadable(path, text.error());
     if (filter == LineFilter::pth_steps || filter == LineFilter::module_steps)
         return encode_startup_steps(*text, filter == LineFilter::pth_steps);
-    if (filter == LineFilter::imports) return encode_imports(*text);
+    if (filter == LineFilter::imports)
+        return encode_imports(*text, Version::parse(needle).value_or(Version{}));
     if (filter == LineFilter::words) {
         const std::string code = path.ends_with(".py") ? code_without_text(*text) : *text;
         return whygpu::filter(words(needle), [&](const std::string& word) { return has_word(code, word); });

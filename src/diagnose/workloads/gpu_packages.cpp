@@ -123,7 +123,8 @@ GpuPackage examine(FileView& files, GpuFileFinder& finder, const PackageInventor
     if (it.known == nullptr || it.known->modules.empty()) it.gpu_files = finder.find(package, it.is_wanted);
     if (is_cpu_package(package.name) || is_cuda_runtime(package)) return it;
     for (const std::string& file : damaged_files(files, package)) {
-        if (it.is_listed() || was_gpu_file(files, file)) add_once(it.gpu_files, file);
+        if (it.is_listed() || declares_cuda_libraries(package) || was_gpu_file(files, file))
+            add_once(it.gpu_files, file);
     }
     return it;
 }
@@ -156,6 +157,12 @@ bool is_frameworks_package(const std::string& name) {
     return std::ranges::any_of(all_frameworks(), [&](const FrameworkInfo& it) {
         return std::ranges::any_of(it.pip_packages,
                                    [&](const std::string& glob) { return glob_matches(glob, spelled); });
+    });
+}
+
+bool declares_cuda_libraries(const PythonPackage& package) {
+    return std::ranges::any_of(package.record->dependencies, [](const Dependency& it) {
+        return it.name.starts_with("nvidia-") || it.name.starts_with("cuda-");
     });
 }
 

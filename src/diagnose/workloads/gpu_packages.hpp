@@ -36,6 +36,8 @@ std::vector<GpuPackage> find_gpu_packages(FileView& files, const Environment& en
 /// Whether this is the name of a package that installs a framework, such as tensorflow-cpu.
 bool is_frameworks_package(const std::string& name);
 
+bool declares_cuda_libraries(const PythonPackage& package);
+
 /// Whether a package is only a set of NVIDIA's libraries. Those are checked with whatever loads them.
 bool is_cuda_runtime(const PythonPackage& package);
 

@@ -5,6 +5,7 @@
 #include "base/util/lists.hpp"
 #include "base/util/path.hpp"
 #include "diagnose/workloads/import_suspects.hpp"
+#include "diagnose/workloads/opened_libraries.hpp"
 
 namespace whygpu {
 namespace {
@@ -32,6 +33,18 @@ public:
             const auto is_on_the_way = [&](const Dependency& one) { return one.name == fault.asker->name; };
             if (std::ranges::any_of(it.record->dependencies, is_on_the_way))
                 on_the_way_.merge(with_dependants(it));
+        }
+    }
+
+    /// GPU packages reach each other through requirements that they declare only in extras.
+    void add_optional_paths(const std::vector<GpuPackage>& gpu_packages) {
+        for (const GpuPackage& it : gpu_packages) {
+            const bool leads_there =
+                std::ranges::any_of(it.package->record->dependencies, [&](const Dependency& one) {
+                    const PythonPackage* needed = inventory_.named(one.name);
+                    return needed != nullptr && on_the_way_.contains(needed);
+                });
+            if (leads_there) on_the_way_.merge(with_dependants(*it.package));
         }
     }
 
@@ -64,8 +77,12 @@ public:
 
 private:
     std::vector<TracedImport> trace_from(const Strings& modules) {
-        return imports_.trace(modules, [&](std::string_view module) {
+        const auto is_on_the_way = [&](std::string_view module) {
             return on_the_way_.contains(inventory_.owner_of_module(module)) || is_missing(module);
+        };
+        return imports_.trace(modules, is_on_the_way, [&](std::string_view module) {
+            return fault_.kind == ImportFault::Kind::damaged &&
+                   inventory_.owner_of_module(module) == fault_.asker;
         });
     }
 
@@ -82,7 +99,7 @@ private:
             !contains(root.framework->installed.attachments, fault_.asker->metadata, &Distribution::metadata))
             return nullptr;
         return find_if(fault_.files, [&](const std::string& it) {
-            return path::name(it).starts_with('_') && kills_on_load(it);
+            return path::name(it).starts_with('_') && kills_on_load(files_, it);
         });
     }
 
@@ -99,6 +116,7 @@ private:
         switch (fault_.kind) {
             case ImportFault::Kind::missing: return absence_of(import);
             case ImportFault::Kind::out_of_range:
+                if (is_askers && module.kind == Module::Kind::native) return numpy_too_old_for(module.file);
                 return inventory_.owner_of_module(module.name) == culprit_ ? lack_in(import) : Messages{};
             case ImportFault::Kind::numpy_abi:
                 if (!is_askers || module.kind != Module::Kind::native ||
@@ -134,6 +152,12 @@ private:
         return {};
     }
 
+    Messages numpy_too_old_for(const std::string& file) const {
+        const auto oldest = fault_.culprit == "numpy" ? oldest_numpy_for(files_, file) : std::nullopt;
+        if (!oldest || Version::parse(culprit_->version) >= oldest) return {};
+        return {{"dependency.numpy_newer", {{"path", file}, {"version", *oldest}}}};
+    }
+
     /// A module or a name that this version of the culprit does not have.
     Messages lack_in(const TracedImport& import) {
         const Module& module = *import.module;
@@ -154,14 +178,6 @@ private:
                  {importer, {"name", module.name + "." + lacking.front()}, {"package", culprit_->title()}}}};
     }
 
-    /// Mapping a truncated file kills the process with SIGBUS, which no `try` catches.
-    bool kills_on_load(const std::string& file) const {
-        constexpr std::uint64_t page_size = 4096;
-        const Node* node = files_.resolve(file).node;
-        return node != nullptr && node->size >= page_size &&
-               files_.elf(file).or_empty().defect == ElfSummary::Defect::truncated;
-    }
-
     Messages damage_in(const TracedImport& import) {
         const Module& module = *import.module;
         Strings reached{module.file};
@@ -178,8 +194,12 @@ private:
                 add_if_gone(module.name + "." + name);
         }
         if (module.kind == Module::Kind::native) append(reached, libraries_that_fail(module.file));
+        // Whether a failure to open a library is caught is not known.
+        Strings opened = libraries_opened_by(module, *fault_.asker, "", imports_);
+        for (const std::string& it : Strings(opened)) append(opened, libraries_that_fail(it));
         const std::string* file = find_if(fault_.files, [&](const std::string& it) {
-            return contains(reached, it) && (!import.is_guarded || kills_on_load(it));
+            return (contains(reached, it) && !import.is_guarded) ||
+                   ((contains(reached, it) || contains(opened, it)) && kills_on_load(files_, it));
         });
         return file != nullptr ? Messages{{"dependency.loads", {{"path", *file}}}} : Messages{};
     }
@@ -221,6 +241,14 @@ bool setuptools_may_supply(const std::string& name, const std::vector<GpuPackage
            std::ranges::any_of(likely_modules_of(name), is_vendored);
 }
 
+/// A framework brings some packages for one feature, as PyTorch does triton, and imports well without them.
+bool harms_only_a_feature(const ImportFault& fault) {
+    const auto is_framework = [](const PythonPackage* it) { return is_frameworks_package(it->name); };
+    return fault.is_undeclared && fault.victims.size() == 1 &&
+           fault.victims.front()->package == fault.asker && fault.victims.front()->framework == nullptr &&
+           std::ranges::any_of(fault.asker->dependants, is_framework);
+}
+
 }  // namespace
 
 std::vector<ImportFault> find_import_faults(FileView& files, const ProcessSpec& launch,
@@ -244,9 +272,14 @@ std::vector<ImportFault> find_import_faults(FileView& files, const ProcessSpec& 
             setuptools_may_supply(fault.culprit, gpu_packages, imports))
             continue;
         EvidenceFinder finder(files, inventory, imports, loader, fault);
+        if (fault.is_undeclared) finder.follow_asker();
+        if (fault.is_undeclared && !fault.breaks_asker) continue;
+        finder.add_optional_paths(gpu_packages);
         for (const GpuPackage& it : gpu_packages) finder.follow(it);
+        if (harms_only_a_feature(fault)) fault.victims.clear();
         if (fault.victims.empty() && required.contains(fault.asker)) finder.follow_asker();
     }
+    std::erase_if(faults, [](const ImportFault& it) { return it.is_undeclared && !it.breaks_asker; });
     return faults;
 }
 

@@ -24,6 +24,7 @@ struct ImportFault {
     std::string feature;            ///< What fails, where that is not the import.
     Strings files;                  ///< The damaged ones.
     bool only_lacks_files = false;  ///< They are all gone, and none is corrupt.
+    bool is_undeclared = false;     ///< The asker does not require it, and only some releases import it.
     /// Importing the asker is sure to fail, though no GPU package was seen to import it.
     bool breaks_asker = false;
 

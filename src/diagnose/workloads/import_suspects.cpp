@@ -45,6 +45,11 @@ public:
                 suspects.push_back(
                     {FaultKind::out_of_range, dependency->name, &package, dependency->versions});
         }
+        for (const std::string& name : undeclared_needs_of(package.name)) {
+            if (inventory_.named(name) == nullptr && !is_supplied(name) && !is_known(package, name))
+                suspects.push_back(
+                    {.kind = FaultKind::missing, .culprit = name, .asker = &package, .is_undeclared = true});
+        }
         if (!is_known(package, "numpy", FaultKind::known_pairing) && predates_numpy(package))
             suspects.push_back({FaultKind::numpy_abi, "numpy", &package, "<2"});
         Strings damaged = damaged_files(files_, package);
@@ -166,6 +171,12 @@ bool is_built_for_numpy_1(FileView& files, const std::string& file) {
         return std::ranges::any_of(names, [&](const std::string& it) { return has_text(it, package); });
     };
     return names_package("numpy.core.") && !names_package("numpy._core.");
+}
+
+std::optional<Version> oldest_numpy_for(FileView& files, const std::string& file) {
+    constexpr const char* complaint = "NumPy C-API version 0x%x (NumPy ";
+    const Strings& found = files.strings(file, complaint).or_empty();
+    return found.empty() ? std::nullopt : Version::parse(after(found.front(), complaint));
 }
 
 std::vector<ImportFault> find_import_suspects(FileView& files, const ProcessSpec& launch,

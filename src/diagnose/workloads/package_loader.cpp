@@ -11,6 +11,7 @@
 #include "base/util/lists.hpp"
 #include "base/util/path.hpp"
 #include "diagnose/workloads/bitsandbytes.hpp"
+#include "diagnose/workloads/opened_libraries.hpp"
 #include "python/frameworks/importing.hpp"
 #include "python/frameworks/modules.hpp"
 
@@ -20,12 +21,6 @@ namespace {
 bool matches_any(const Strings& globs, const std::string& file) {
     return std::ranges::any_of(globs,
                                [&](const std::string& glob) { return glob_matches(glob, path::name(file)); });
-}
-
-bool declares_cuda_libraries(const PythonPackage& package) {
-    return std::ranges::any_of(package.record->dependencies, [](const Dependency& it) {
-        return it.name.starts_with("nvidia-") || it.name.starts_with("cuda-");
-    });
 }
 
 Message fault_of(const PluginAttempt& attempt) {
@@ -47,9 +42,9 @@ Strings own_libraries(const PythonPackage& package) {
 /// A copy in the package itself, in one that it requires, or in one of its family.
 Strings copies_known_to(const PythonPackage& package, const PackageInventory& inventory,
                         const std::string& library) {
+    const PackageSet needed = with_dependencies(package);
     for (const auto& [holder, file] : inventory.holders_of(library)) {
-        if (with_dependencies(package).contains(holder) ||
-            before(holder->name, "-") == before(package.name, "-") ||
+        if (needed.contains(holder) || before(holder->name, "-") == before(package.name, "-") ||
             (is_cuda_runtime(*holder) && declares_cuda_libraries(package)))
             return {file};
     }
@@ -87,6 +82,7 @@ const PackageLoader::OwnImports& PackageLoader::own_imports(const GpuPackage& it
     const auto [entry, is_new] = own_imports_.try_emplace(it.package);
     OwnImports& own = entry->second;
     if (!is_new) return own;
+    const std::string main = main_file(it);
     const auto is_own = [&](std::string_view module) {
         own.imports_framework |= std::ranges::any_of(
             frameworks_, [&](const Framework& one) { return one.is(before(module, ".")); });
@@ -94,6 +90,7 @@ const PackageLoader::OwnImports& PackageLoader::own_imports(const GpuPackage& it
     };
     for (const TracedImport& import : imports_.trace(it.package->public_modules(), is_own)) {
         own.loads_libraries |= import.module->loads_libraries;
+        append(own.opened_libraries, libraries_opened_by(*import.module, *it.package, main, imports_));
         if (import.module->kind == Module::Kind::native && !import.is_guarded)
             own.native_files.push_back(import.module->file);
     }
@@ -107,6 +104,7 @@ bool PackageLoader::is_module(const std::string& file) const {
 }
 
 bool PackageLoader::is_imported(const GpuPackage& it, const std::string& file) {
+    if (kills_on_load(files_, file) && contains(own_imports(it).opened_libraries, file)) return true;
     return is_module(file) && contains(own_imports(it).native_files, file);
 }
 

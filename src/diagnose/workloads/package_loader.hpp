@@ -48,6 +48,7 @@ public:
 private:
     struct OwnImports {
         Strings native_files;
+        Strings opened_libraries;
         bool loads_libraries = false;
         bool imports_framework = false;
     };

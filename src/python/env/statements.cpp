@@ -10,10 +10,6 @@
 namespace whygpu {
 namespace {
 
-bool is_name_character(char c) {
-    return is_alnum(c) || c == '_';
-}
-
 /// Empty for the escapes that no installer writes.
 std::optional<std::string> unescaped(std::string_view text, bool is_bytes) {
     constexpr std::string_view letters = "\\'\"nrt";
@@ -71,7 +67,7 @@ private:
     void read_token() {
         if (is_at_quote()) {
             read_literal("");
-        } else if (is_name_character(rest_.front())) {
+        } else if (is_identifier_character(rest_.front())) {
             read_word();
         } else if (rest_.starts_with('#')) {
             take(rest_.find('\n'));
@@ -85,15 +81,14 @@ private:
     void read_word() {
         static constexpr auto block_keywords = std::to_array<std::string_view>(
             {"class", "def", "elif", "else", "except", "finally", "for", "if", "try", "while", "with"});
-        const std::string_view word = take(
-            static_cast<std::size_t>(std::ranges::find_if_not(rest_, is_name_character) - rest_.begin()));
+        const std::string_view word = take(leading_identifier(rest_).size());
         if (is_at_quote() && word.find_first_not_of("bBfFrRuU") == std::string_view::npos) {
             read_literal(to_lower(word));
             return;
         }
         opens_block_ |= current_.shape.empty() && contains(block_keywords, word);
         is_nested_ |= opens_block_;
-        if (!current_.shape.empty() && is_name_character(current_.shape.back())) current_.shape += ' ';
+        if (!current_.shape.empty() && is_identifier_character(current_.shape.back())) current_.shape += ' ';
         current_.shape += word;
     }
 
@@ -136,6 +131,10 @@ private:
 };
 
 }  // namespace
+
+std::string_view leading_identifier(std::string_view text) {
+    return {text.begin(), std::ranges::find_if_not(text, is_identifier_character)};
+}
 
 std::vector<Statement> python_statements(std::string_view source) {
     return StatementReader(source).read();

@@ -18,6 +18,12 @@ struct Statement {
     std::size_t indent = 0;  ///< In characters. One more after a semicolon in a one-line block.
 };
 
+inline bool is_identifier_character(char c) {
+    return is_alnum(c) || c == '_';
+}
+
+std::string_view leading_identifier(std::string_view text);
+
 /// Accepts any text: what is not Python gives shapes that match nothing.
 std::vector<Statement> python_statements(std::string_view source);
 

@@ -7,10 +7,13 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
+#include "base/tables/packages.hpp"
 #include "base/util/lists.hpp"
 #include "base/util/path.hpp"
 #include "python/frameworks/modules.hpp"
+#include "python/imports/import_finder.hpp"
 
 namespace whygpu {
 namespace {
@@ -32,7 +35,8 @@ std::string absolute_name(const Module& importer, std::string_view name) {
 
 class Tracer {
 public:
-    Tracer(ImportGraph& graph, const ImportGraph::Filter& follows) : graph_(graph), follows_(follows) {}
+    Tracer(ImportGraph& graph, const ImportGraph::Filter& follows, const ImportGraph::Filter& looks_into)
+        : graph_(graph), follows_(follows), looks_into_(looks_into) {}
 
     std::vector<TracedImport> trace(const Strings& roots) && {
         for (const std::string& root : roots) add({root}, nullptr, std::nullopt);
@@ -40,7 +44,7 @@ public:
             for (std::size_t next = 0; next < trace_.size() && next < max_traced_imports; ++next) {
                 const Module* module = trace_[next].module;
                 if (trace_[next].is_guarded != guarded || !has_run_.insert(module).second) continue;
-                for (ImportStatement statement : module->imports) {
+                for (ImportStatement& statement : imports_run_by(*module)) {
                     statement.module = in_own_directory(*module, absolute_name(*module, statement.module));
                     statement.is_guarded |= guarded;
                     add(statement, module, next);
@@ -51,6 +55,26 @@ public:
     }
 
 private:
+    std::vector<ImportStatement> imports_run_by(const Module& module) {
+        if (module.kind == Module::Kind::native && looks_into_ && looks_into_(module.name))
+            return graph_.imports_of_extension(module);
+        return filter(module.imports, [](const ImportStatement& it) {
+            return it.kind == ImportStatement::Kind::import || it.kind == ImportStatement::Kind::use;
+        });
+    }
+
+    /// Asking a package for a name may import the submodule that has it.
+    void add_on_demand(const Module& package, const Strings& names, bool is_guarded) {
+        const std::size_t cause = trace_.size() - 1;
+        for (const ImportStatement& it : package.imports) {
+            if (it.kind != ImportStatement::Kind::on_demand) continue;
+            const Strings asked = filter(names, [&](const std::string& name) {
+                return contains(it.names, name) && asked_for_.emplace(&package, name, is_guarded).second;
+            });
+            if (!asked.empty()) add({absolute_name(package, it.module), asked, is_guarded}, &package, cause);
+        }
+    }
+
     void add(const ImportStatement& statement, const Module* importer, std::optional<std::size_t> cause) {
         const auto record = [&](const Module& module, Strings names) {
             if (!names.empty() || !has_run_.contains(&module))
@@ -68,8 +92,9 @@ private:
 
         const Module& module = graph_.find(statement.module);
         // Only a package that imports on demand makes a submodule out of an attribute.
-        if (statement.is_use && (module.kind != Module::Kind::source ||
-                                 (!module.makes_names && has_submodule(module, statement.names))))
+        if (statement.kind == ImportStatement::Kind::use &&
+            (module.kind != Module::Kind::source ||
+             (!module.makes_names && has_submodule(module, statement.names))))
             return;
         for (const Module* parent = module.parent; parent != nullptr; parent = parent->parent)
             record(*parent, {});
@@ -83,7 +108,8 @@ private:
                 names.push_back(name);
             }
         }
-        record(module, std::move(names));
+        record(module, names);
+        if (!names.empty() && !module.directories.empty()) add_on_demand(module, names, statement.is_guarded);
         // A package that is named after its extension module loads it by hand, as cv2 does.
         if (module.extends_path && module.parent == nullptr) {
             if (const Module& inner = graph_.find(module.name + "." + module.name);
@@ -112,7 +138,9 @@ private:
 
     ImportGraph& graph_;
     const ImportGraph::Filter& follows_;
+    const ImportGraph::Filter& looks_into_;
     std::vector<TracedImport> trace_;
+    std::set<std::tuple<const Module*, std::string, bool>> asked_for_;
     std::set<const Module*> has_run_;
     std::set<std::string> on_own_path_;
 };
@@ -133,10 +161,32 @@ const Module& ImportGraph::find(const std::string& name) {
         }
         locate(module, directories);
     }
-    if (module.kind == Module::Kind::source)
-        static_cast<ModuleImports&>(module) =
-            decode_imports(files_.lines(module.file, "", LineFilter::imports).or_empty());
+    if (module.kind == Module::Kind::source) static_cast<ModuleImports&>(module) = read_imports(module.file);
+    for (const std::string& it : module.kind == Module::Kind::source ? computed_imports_of(name) : Strings{})
+        module.imports.push_back({.module = std::string(trim(it, "?")), .is_guarded = it.starts_with('?')});
     return modules_.emplace(name, std::move(module)).first->second;
+}
+
+ModuleImports ImportGraph::read_imports(const std::string& file) {
+    return decode_imports(
+        files_.lines(file, environment_.version.series().text, LineFilter::imports).or_empty());
+}
+
+std::vector<ImportStatement> ImportGraph::imports_of_extension(const Module& module) {
+    const std::string package(before(module.name, "."));
+    const std::string stem = path::join(path::parent(module.file), before(path::name(module.file), "."));
+    std::vector<ImportStatement> imports = read_imports(stem + ".py").imports;
+    // Cython's own modules are used only in compiling.
+    std::erase_if(imports, [](const ImportStatement& it) {
+        return it.kind != ImportStatement::Kind::import || before(it.module, ".") == "cython";
+    });
+    // Cython imports the modules whose types and functions it uses, by names that it keeps as C strings.
+    for (const std::string& it : files_.strings(module.file, package + ".").or_empty()) {
+        const bool is_name = it.starts_with(package + ".") && is_module_name(it) &&
+                             std::ranges::count(it, '.') <= max_module_depth;
+        if (is_name && find(it).kind == Module::Kind::native) imports.push_back({it});
+    }
+    return imports;
 }
 
 /// In each directory Python prefers a package, then an extension module, then a source file. Directories with
@@ -175,13 +225,16 @@ void ImportGraph::locate(Module& module, const Strings& directories) {
 }
 
 bool ImportGraph::is_installed(const std::string& name) {
-    return std::ranges::any_of(environment_.search_path, [&](const std::string& it) {
-        return files_.is_file(path::join(it, name) + "/__init__.py");
-    });
+    const auto is_in = [&](const std::string& directory) {
+        const std::string stem = path::join(directory, name);
+        return files_.is_file(stem + "/__init__.py") || files_.is_file(stem + ".py");
+    };
+    return std::ranges::any_of(environment_.search_path, is_in) || is_in(environment_.stdlib);
 }
 
-std::vector<TracedImport> ImportGraph::trace(const Strings& roots, const Filter& follows) {
-    return Tracer(*this, follows).trace(roots);
+std::vector<TracedImport> ImportGraph::trace(const Strings& roots, const Filter& follows,
+                                             const Filter& looks_into) {
+    return Tracer(*this, follows, looks_into).trace(roots);
 }
 
 Strings ImportGraph::lacking(const Module& module, Strings names) {

@@ -39,14 +39,19 @@ public:
     ImportGraph(FileView& files, const Environment& environment) : files_(files), environment_(environment) {}
 
     const Module& find(const std::string& name);
-    /// For a top-level package. It is not read.
+    /// For a top-level module. It is not read.
     bool is_installed(const std::string& name);
     /// The imports that follow from importing these modules, nearest first, and guarded ones last.
-    std::vector<TracedImport> trace(const Strings& roots, const Filter& follows);
+    /// Extension modules are costly to search for their imports, so `looks_into` says which are.
+    std::vector<TracedImport> trace(const Strings& roots, const Filter& follows,
+                                    const Filter& looks_into = {});
+    /// What an extension module imports as it starts, as far as its file and the source beside it show.
+    std::vector<ImportStatement> imports_of_extension(const Module& module);
     /// Those of the names that the module certainly lacks.
     Strings lacking(const Module& module, Strings names);
 
 private:
+    ModuleImports read_imports(const std::string& file);
     void locate(Module& module, const Strings& directories);
 
     FileView& files_;

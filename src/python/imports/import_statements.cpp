@@ -1,6 +1,7 @@
 #include "python/imports/import_statements.hpp"
 
 #include <algorithm>
+#include <array>
 #include <initializer_list>
 
 #include "base/util/lists.hpp"
@@ -11,7 +12,7 @@ namespace {
 
 // Snapshots store these. They are punctuation, so that redaction keeps them.
 constexpr std::string_view guarded_mark = "?";
-constexpr std::string_view use_mark = "~";
+constexpr auto kind_marks = std::to_array<std::string_view>({"", "~", "@", "#"});
 constexpr std::string_view condition_mark = "&";
 constexpr std::string_view names_mark = " ";
 constexpr std::string_view loads_libraries_mark = "!";
@@ -26,16 +27,48 @@ std::string code_of(const std::vector<Statement>& statements) {
     return code;
 }
 
+bool has_any(std::string_view code, std::initializer_list<std::string_view> signs) {
+    return std::ranges::any_of(signs, [&](std::string_view it) { return has_text(code, it); });
+}
+
+bool makes_names(const std::vector<Statement>& statements, std::string_view code) {
+    // Only a __getattr__ of the module itself counts, and not that of a class, whose first parameter is self.
+    const bool has_getattr = std::ranges::any_of(statements, [](const Statement& it) {
+        return has_text(it.shape, "__getattr__") && !has_text(it.shape, "__getattr__(self") &&
+               !has_text(it.shape, ".__getattr__");
+    });
+    return has_getattr || has_any(code, {"globals()", "locals()", "vars()", "sys.modules[__name__]",
+                                         "sys.modules[$]=", "\nexec(", "global_enum"});
+}
+
+ImportStatement decode_import(std::string_view line) {
+    ImportStatement it{.names = words(after(line, names_mark)),
+                       .only_with = split(before(line, names_mark), condition_mark)};
+    const std::string marked = std::move(it.only_with.back());
+    it.only_with.pop_back();
+    it.is_guarded = has_text(marked, guarded_mark);
+    it.module = trim(marked, guarded_mark);
+    for (std::size_t kind = 1; kind < kind_marks.size(); ++kind) {
+        if (!it.module.starts_with(kind_marks.at(kind))) continue;
+        it.kind = static_cast<ImportStatement::Kind>(kind);
+        it.module.erase(0, 1);
+    }
+    return it;
+}
+
 }  // namespace
 
-Strings encode_imports(std::string_view source) {
+Strings encode_imports(std::string_view source, const Version& python) {
     const std::vector<Statement> statements = python_statements(source);
     const std::string code = code_of(statements);
     Strings lines;
-    for (const ImportStatement& it : find_imports(statements)) {
+    const bool has_lazy_names = makes_names(statements, code);
+    for (const ImportStatement& it : find_imports(statements, python)) {
+        if (it.kind == ImportStatement::Kind::on_demand && !has_lazy_names) continue;
         std::string line;
         for (const std::string& module : it.only_with) line.append(module).append(condition_mark);
-        line.append(it.is_guarded ? guarded_mark : "").append(it.is_use ? use_mark : "").append(it.module);
+        line.append(it.is_guarded ? guarded_mark : "");
+        line.append(kind_marks.at(static_cast<std::size_t>(it.kind))).append(it.module);
         for (const std::string& name : it.names) line.append(names_mark).append(name);
         lines.push_back(std::move(line));
     }
@@ -44,20 +77,12 @@ Strings encode_imports(std::string_view source) {
             lines.push_back(std::string(star_mark) + parse_from(it.shape).module);
     }
     const auto mark_if = [&](std::string_view mark, std::initializer_list<std::string_view> signs) {
-        if (std::ranges::any_of(signs, [&](std::string_view it) { return has_text(code, it); }))
-            lines.emplace_back(mark);
+        if (has_any(code, signs)) lines.emplace_back(mark);
     };
     mark_if(loads_libraries_mark, {"CDLL", "LoadLibrary", "load_library", "dlopen", "pathfinder"});
     mark_if(extends_path_mark, {"sys.path.append(", "sys.path.insert("});
     mark_if(makes_modules_mark, {"sys.modules[", "sys.modules.", "meta_path", "__path__", "exec("});
-    // Only a __getattr__ of the module itself counts, and not that of a class, whose first parameter is self.
-    const bool has_getattr = std::ranges::any_of(statements, [](const Statement& it) {
-        return has_text(it.shape, "__getattr__") && !has_text(it.shape, "__getattr__(self") &&
-               !has_text(it.shape, ".__getattr__");
-    });
-    if (has_getattr) lines.emplace_back(makes_names_mark);
-    mark_if(makes_names_mark, {"globals()", "locals()", "vars()", "sys.modules[__name__]",
-                               "sys.modules[$]=", "\nexec(", "global_enum"});
+    if (has_lazy_names) lines.emplace_back(makes_names_mark);
     return lines;
 }
 
@@ -79,12 +104,7 @@ ModuleImports decode_imports(const Strings& lines) {
         } else if (line == makes_names_mark) {
             result.makes_names = true;
         } else {
-            Strings conditions = split(before(line, names_mark), condition_mark);
-            const std::string module = std::move(conditions.back());
-            conditions.pop_back();
-            result.imports.push_back({join(words(module, std::string(guarded_mark).append(use_mark)), ""),
-                                      words(after(line, names_mark)), has_text(module, guarded_mark),
-                                      has_text(module, use_mark), std::move(conditions)});
+            result.imports.push_back(decode_import(line));
         }
     }
     return result;

@@ -35,8 +35,8 @@ Strings PythonPackage::public_modules() const {
         return normalised_package_name(it) == name || to_lower(it) == name_words.front();
     });
     if (!named.empty()) return named;
-    named =
-        filter(modules, [](const std::string& it) { return !it.starts_with('_') && !contains(strays, it); });
+    named = filter(modules,
+                   [](const std::string& it) { return !has_text('.' + it, "._") && !contains(strays, it); });
     named.resize(std::min(named.size(), most));
     return named;
 }

@@ -59,6 +59,10 @@ public:
             if (!has_text(name, "editable")) packages_.push_back(name);
         } else if (file.ends_with(init)) {
             packages_.push_back(file.substr(0, file.size() - init.size()));
+        } else if (has_text(file, ".abi3.so") && file.find('/', slash + 1) != std::string_view::npos) {
+            // It may be alone in a namespace package, as google/_upb/_message is.
+            strays_.push_back(before(file, "."));
+            directories_.push_back(file.substr(0, slash));
         } else if (directories_.empty() || directories_.back() != file.substr(0, slash)) {
             directories_.push_back(file.substr(0, slash));
         }
@@ -76,6 +80,11 @@ public:
             if (!is_inner) found.insert(it);
             top_directories.insert(before(it, "/"));
         }
+        for (const std::string_view it : strays_) {
+            const auto holds_it = [&](std::string_view package) { return is_below(it, package); };
+            if (top_directories.contains(before(it, "/")) && std::ranges::none_of(found, holds_it))
+                found.insert(it);
+        }
         for (const std::string_view it : directories_) {
             if (!top_directories.contains(it)) found.insert(it);
         }
@@ -91,6 +100,7 @@ private:
     }
 
     std::vector<std::string_view> packages_;
+    std::vector<std::string_view> strays_;
     std::vector<std::string_view> directories_;
 };
 

@@ -53,7 +53,8 @@ public:
 
     Fact<Strings> lines(const std::string& path, const std::string& needle, LineFilter filter) override {
         // Files that are read whole are lists of paths.
-        const TextKind kind{needle.empty() ? Numbers::after_products : Numbers::from_start, words_in(needle)};
+        const bool is_keyed = !needle.empty() && filter != LineFilter::imports;
+        const TextKind kind = is_keyed ? TextKind{Numbers::from_start, words_in(needle)} : TextKind{};
         return each(original_.lines(restore(path), restore(needle), filter), [&](std::string_view line) {
             // The value of a key, and the size in a row of a wheel's RECORD, are numbers of any length.
             const std::string_view start = line.substr(0, line.find_last_not_of("0123456789") + 1);

@@ -37,10 +37,12 @@ Words names() {
           {"pairings", "package needs"},
           {"extensions", "name modules"},
           {"package_modules", "modules"},
+          {"undeclared_needs", "needs"},
+          {"computed_imports", "imports"},
           {"cpu_packages", "names"}}) {
         for (const Row& row : table(name)) {
             for (const std::string& it : words(columns))
-                append(all, words(to_lower(row.text(it)), " -_./*=<>"));
+                append(all, words(to_lower(row.text(it)), " -_./*=<>?"));
         }
     }
     std::erase_if(all, [](const std::string& it) { return is_digit(it.front()); });

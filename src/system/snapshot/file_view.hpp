@@ -21,7 +21,7 @@ enum class LineFilter {
     starting_with,
     pth_steps,     ///< Not the lines of a .pth file, but what they do: see python/env/startup_code.hpp.
     module_steps,  ///< The same for a Python module.
-    imports,       ///< What a Python module imports: see python/imports/import_statements.hpp.
+    imports,       ///< What a module imports under the Python whose version is the needle.
     words  ///< Those of the needle's words that occur, as whole words, in the first 4 MiB. In Python, only
            ///< code counts.
 };
