@@ -14,6 +14,7 @@ namespace {
 std::optional<std::string> unescaped(std::string_view text, bool is_bytes) {
     constexpr std::string_view letters = "\\'\"nrt";
     constexpr std::string_view meanings = "\\'\"\n\r\t";
+    if (!has_text(text, "\\")) return std::string(text);
     std::string value;
     for (std::size_t at = 0; at < text.size(); ++at) {
         if (text[at] != '\\') {
@@ -79,8 +80,9 @@ private:
     }
 
     void read_word() {
-        static constexpr auto block_keywords = std::to_array<std::string_view>(
-            {"class", "def", "elif", "else", "except", "finally", "for", "if", "try", "while", "with"});
+        static constexpr auto block_keywords =
+            std::to_array<std::string_view>({"async", "class", "def", "elif", "else", "except", "finally",
+                                             "for", "if", "try", "while", "with"});
         const std::string_view word = take(leading_identifier(rest_).size());
         if (is_at_quote() && word.find_first_not_of("bBfFrRuU") == std::string_view::npos) {
             read_literal(to_lower(word));
@@ -98,18 +100,25 @@ private:
         if (is_one_of(c, ")]}") && depth_ > 0) --depth_;
         if (depth_ == 0 && is_one_of(c, ";\n")) {
             end_statement();
-            // In `try: a; b`, b belongs to the block.
-            if (std::exchange(opens_block_, false)) ++indent_;
+            opens_block_ = false;
             if (c == '\n') start_line();
         } else if (!is_one_of(c, " \t\r\n")) {
             current_.shape += c == '$' ? '?' : c;
+        }
+        // A block may follow on its header's line, as in `try: a; b`.
+        if (c == ':' && depth_ == 0 && opens_block_ && !rest_.starts_with('=') &&
+            !has_text(current_.shape, "lambda")) {
+            end_statement();
+            opens_block_ = false;
+            ++indent_;
         }
     }
 
     void read_literal(std::string_view prefix) {
         const std::string_view quote = take(rest_.starts_with(std::string(3, rest_.front())) ? 3 : 1);
         std::size_t size = 0;
-        while (size < rest_.size() && !rest_.substr(size).starts_with(quote))
+        while (size < rest_.size() &&
+               (rest_[size] != quote.front() || !rest_.substr(size).starts_with(quote)))
             size += rest_[size] == '\\' ? 2U : 1U;
         const std::string_view text = take(size);
         const bool is_closed = take(quote.size()) == quote;
@@ -134,6 +143,25 @@ private:
 
 std::string_view leading_identifier(std::string_view text) {
     return {text.begin(), std::ranges::find_if_not(text, is_identifier_character)};
+}
+
+std::string_view Statement::keyword() const {
+    return leading_identifier(shape);
+}
+
+Strings identifiers_in(std::string_view shape) {
+    Strings found;
+    for (std::size_t at = 0; at < shape.size(); ++at) {
+        const std::string_view name = leading_identifier(shape.substr(at));
+        if (!name.empty()) found.emplace_back(name);
+        at += name.size();
+    }
+    return found;
+}
+
+bool is_dotted_name(std::string_view text) {
+    return std::ranges::all_of(
+        split(text, "."), [](const std::string& it) { return !it.empty() && leading_identifier(it) == it; });
 }
 
 std::vector<Statement> python_statements(std::string_view source) {

@@ -15,7 +15,9 @@ struct Statement {
     std::string shape;
     Strings literals;        ///< The value of each `$`.
     bool is_nested = false;  ///< In a function, a condition or a loop, so it may never run.
-    std::size_t indent = 0;  ///< In characters. One more after a semicolon in a one-line block.
+    std::size_t indent = 0;  ///< In characters. One more than its header in a one-line block.
+
+    std::string_view keyword() const;
 };
 
 inline bool is_identifier_character(char c) {
@@ -23,6 +25,10 @@ inline bool is_identifier_character(char c) {
 }
 
 std::string_view leading_identifier(std::string_view text);
+/// With the keywords and numbers.
+Strings identifiers_in(std::string_view shape);
+/// Whether the text has the form of "a.b.c".
+bool is_dotted_name(std::string_view text);
 
 /// Accepts any text: what is not Python gives shapes that match nothing.
 std::vector<Statement> python_statements(std::string_view source);

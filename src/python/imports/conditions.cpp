@@ -94,15 +94,23 @@ std::optional<bool> test_of_version(std::string_view atom, const Version& python
     return std::nullopt;
 }
 
-/// What a name means by convention, where the module takes it from elsewhere. Flags such as __NUMPY_SETUP__
-/// are set only in a build.
-std::optional<bool> conventional_value(std::string_view name) {
-    if (!std::ranges::all_of(name, [](char c) { return is_identifier_character(c) || c == '.'; }))
-        return std::nullopt;
-    if (name == "True" || name == "LINUX" || name == "POSIX") return true;
-    if (name == "False" || name == "WINDOWS" || name.ends_with("TYPE_CHECKING") || name.ends_with("_SETUP__"))
-        return false;
+/// What a name means by convention, where the module takes it from elsewhere.
+std::optional<Truth> conventional_value(std::string_view name) {
+    if (!is_dotted_name(name)) return std::nullopt;
+    // Flags such as __NUMPY_SETUP__ are set only in a build.
+    if (name == "False" || name.ends_with("TYPE_CHECKING") || name.ends_with("_SETUP__")) return Truth{false};
+    if (name == "True") return Truth{true};
+    if (name == "LINUX" || name == "POSIX") return Truth{.value = true, .is_assumed = true};
+    if (name == "WINDOWS" || name == "NO_EXTENSIONS") return Truth{.is_assumed = true};
     return std::nullopt;
+}
+
+/// Many packages have a variable that turns their extension modules off, and hardly anybody sets it.
+bool reads_opt_out_variable(std::string_view atom) {
+    const std::string_view name =
+        argument_of(atom, "os.environ.get").value_or(argument_of(atom, "os.getenv").value_or(""));
+    return is_one_literal(name) && has_text(name, "EXTENSION") &&
+           (has_text(name, "NO_") || has_text(name, "DISABLE"));
 }
 
 /// The module that `is_NAME_available()` tests for, in Hugging Face's packages.
@@ -118,33 +126,44 @@ std::optional<std::string> module_tested_by(std::string_view atom) {
 
 }  // namespace
 
+Conditions::Conditions(Version python, const std::vector<Statement>& statements)
+    : python_(std::move(python)) {
+    Strings names;
+    for (const Statement& it : statements) {
+        if (it.keyword() == "global") append(names, identifiers_in(it.shape));
+    }
+    global_names_ = std::make_shared<const std::set<std::string>>(names.begin(), names.end());
+}
+
 std::optional<Truth> Conditions::of_header(const Statement& header) const {
-    if (!header.shape.ends_with(':')) return std::nullopt;
     const std::string text = with_literals(header);
     return evaluate(trim(after(text, "if"), " :"), 0);
 }
 
-void Conditions::follow(const Statement& statement, bool always_runs) {
-    const std::string_view first = leading_identifier(statement.shape);
-    const bool binds_names = first == "from" || first == "import" || first == "global" || first == "for";
-    if (!binds_names && !has_text(statement.shape, "=")) return;
-    const bool is_condition = first == "if" || first == "elif";
-    if (is_condition && statement.shape.ends_with(':')) return;
-    const std::string_view targets =
-        is_condition ? after(statement.shape, ":") : before(statement.shape, "=");
+void Conditions::follow(const Statement& statement) {
+    const std::string name(statement.keyword());
+    const std::string_view shape = statement.shape;
+    if ((name == "if" || name == "elif") && !has_text(shape, ":=")) return;
+    if (shape.ends_with("import*") || has_text(shape, "globals()")) forget_flags();
 
-    std::optional<Truth> value;
-    if (always_runs && (targets == first || targets == std::string(first) + ":bool"))
-        value = evaluate(after(with_literals(statement), "="), 0);
-    for (const std::string& name : flags_.empty() ? Strings{} : words(targets, " ,()[]:=*|&^+-")) {
-        if (const auto flag = flags_.find(name); flag != flags_.end()) flag->second.reset();
+    const bool assigns = shape.starts_with(name + "=") || shape.starts_with(name + ":bool=");
+    const bool is_tracked = assigns && statement.indent == 0 && !global_names_->contains(name);
+    std::optional<Truth> value =
+        is_tracked ? evaluate(after(with_literals(statement), "="), 0) : std::nullopt;
+    // A statement that is not understood may assign any name in it.
+    if (!value && !flags_.empty()) {
+        for (const std::string& it : identifiers_in(shape)) {
+            if (const auto flag = flags_.find(it); flag != flags_.end()) flag->second.reset();
+        }
     }
-    if (value && flags_.size() < max_flags) flags_[std::string(first)] = std::move(value);
+    if ((value || (assigns && conventional_value(name))) &&
+        (flags_.size() < max_flags || flags_.contains(name)))
+        flags_[name] = std::move(value);
 }
 
 void Conditions::add_optional_module(const std::string& name, const std::string& package) {
     if (flags_.size() < max_flags)
-        flags_[name] = Truth{.value = true, .only_with = {package}, .is_module = true};
+        flags_[name] = Truth{.value = true, .is_assumed = true, .only_with = {package}, .is_module = true};
 }
 
 void Conditions::forget_flags() {
@@ -180,7 +199,7 @@ std::optional<Truth> Conditions::evaluate_all(const Strings& terms, bool decidin
         if (one && one->value == deciding_value) return one;
         if (!one) all.reset();
         if (!one || !all) continue;
-        all->assumes_unset_variable |= one->assumes_unset_variable;
+        all->is_assumed |= one->is_assumed;
         append(all->only_with, one->only_with);
     }
     return all;
@@ -191,17 +210,12 @@ std::optional<Truth> Conditions::evaluate_atom(std::string_view atom) const {
     if (const auto flag = flags_.find(before(atom, " is not None"));
         flag != flags_.end() && atom.ends_with(" is not None") && flag->second && flag->second->is_module)
         return flag->second;
-    if (atom == "NO_EXTENSIONS") return Truth{.assumes_unset_variable = true};
     if (const auto module = module_tested_by(atom)) return Truth{.value = true, .only_with = {*module}};
-    for (const std::string_view function : {"os.environ.get", "os.getenv"}) {
-        if (is_one_literal(argument_of(atom, function).value_or("")))
-            return Truth{.assumes_unset_variable = true};
-    }
-    for (const std::optional<bool> value :
-         {conventional_value(atom), test_of_platform(atom), test_of_version(atom, python_)}) {
+    if (reads_opt_out_variable(atom)) return Truth{.is_assumed = true};
+    for (const std::optional<bool> value : {test_of_platform(atom), test_of_version(atom, python_)}) {
         if (value) return Truth{*value};
     }
-    return std::nullopt;
+    return conventional_value(atom);
 }
 
 }  // namespace whygpu

@@ -6,10 +6,7 @@
 namespace whygpu {
 
 /// The imports that run whenever a module of these statements is imported.
-std::vector<ImportStatement> find_imports(const std::vector<Statement>& statements, const Version& python);
-
-/// Whether the text has the form of "a.b.c".
-bool is_module_name(std::string_view text);
+Imports find_imports(const std::vector<Statement>& statements, const Version& python);
 
 /// Reads the shape of a `from MODULE import NAMES`.
 ImportStatement parse_from(std::string_view shape);

@@ -12,8 +12,8 @@
 #include "base/tables/packages.hpp"
 #include "base/util/lists.hpp"
 #include "base/util/path.hpp"
+#include "python/env/statements.hpp"
 #include "python/frameworks/modules.hpp"
-#include "python/imports/import_finder.hpp"
 
 namespace whygpu {
 namespace {
@@ -55,7 +55,7 @@ public:
     }
 
 private:
-    std::vector<ImportStatement> imports_run_by(const Module& module) {
+    Imports imports_run_by(const Module& module) {
         if (module.kind == Module::Kind::native && looks_into_ && looks_into_(module.name))
             return graph_.imports_of_extension(module);
         return filter(module.imports, [](const ImportStatement& it) {
@@ -71,7 +71,8 @@ private:
             const Strings asked = filter(names, [&](const std::string& name) {
                 return contains(it.names, name) && asked_for_.emplace(&package, name, is_guarded).second;
             });
-            if (!asked.empty()) add({absolute_name(package, it.module), asked, is_guarded}, &package, cause);
+            if (!asked.empty())
+                add({absolute_name(package, it.module), asked, is_guarded || it.is_guarded}, &package, cause);
         }
     }
 
@@ -156,6 +157,8 @@ const Module& ImportGraph::find(const std::string& name) {
         locate(module, module.parent->directories);
     } else {
         Strings directories = environment_.search_path;
+        if (!environment_.program_directory.empty())
+            directories.insert(directories.begin(), environment_.program_directory);
         for (const std::string& it : environment_.startup.editable_packages) {
             if (path::name(it) == name) directories.push_back(path::parent(it));
         }
@@ -172,17 +175,18 @@ ModuleImports ImportGraph::read_imports(const std::string& file) {
         files_.lines(file, environment_.version.series().text, LineFilter::imports).or_empty());
 }
 
-std::vector<ImportStatement> ImportGraph::imports_of_extension(const Module& module) {
+Imports ImportGraph::imports_of_extension(const Module& module) {
     const std::string package(before(module.name, "."));
     const std::string stem = path::join(path::parent(module.file), before(path::name(module.file), "."));
-    std::vector<ImportStatement> imports = read_imports(stem + ".py").imports;
+    Imports imports = read_imports(stem + ".py").imports;
     // Cython's own modules are used only in compiling.
     std::erase_if(imports, [](const ImportStatement& it) {
         return it.kind != ImportStatement::Kind::import || before(it.module, ".") == "cython";
     });
     // Cython imports the modules whose types and functions it uses, by names that it keeps as C strings.
+    if (files_.strings(module.file, "__pyx_").or_empty().empty()) return imports;
     for (const std::string& it : files_.strings(module.file, package + ".").or_empty()) {
-        const bool is_name = it.starts_with(package + ".") && is_module_name(it) &&
+        const bool is_name = it.starts_with(package + ".") && is_dotted_name(it) &&
                              std::ranges::count(it, '.') <= max_module_depth;
         if (is_name && find(it).kind == Module::Kind::native) imports.push_back({it});
     }

@@ -46,7 +46,7 @@ public:
     std::vector<TracedImport> trace(const Strings& roots, const Filter& follows,
                                     const Filter& looks_into = {});
     /// What an extension module imports as it starts, as far as its file and the source beside it show.
-    std::vector<ImportStatement> imports_of_extension(const Module& module);
+    Imports imports_of_extension(const Module& module);
     /// Those of the names that the module certainly lacks.
     Strings lacking(const Module& module, Strings names);
 

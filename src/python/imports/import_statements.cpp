@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <initializer_list>
 
 #include "base/util/lists.hpp"
 #include "python/imports/import_finder.hpp"
+#include "python/imports/lazy_package.hpp"
 
 namespace whygpu {
 namespace {
@@ -28,17 +30,16 @@ std::string code_of(const std::vector<Statement>& statements) {
 }
 
 bool has_any(std::string_view code, std::initializer_list<std::string_view> signs) {
-    return std::ranges::any_of(signs, [&](std::string_view it) { return has_text(code, it); });
+    return std::ranges::any_of(signs, [&](std::string_view it) {
+        // memmem skips ahead, where string_view::find stops at every copy of the first letter.
+        return ::memmem(code.data(), code.size(), it.data(), it.size()) != nullptr;
+    });
 }
 
 bool makes_names(const std::vector<Statement>& statements, std::string_view code) {
-    // Only a __getattr__ of the module itself counts, and not that of a class, whose first parameter is self.
-    const bool has_getattr = std::ranges::any_of(statements, [](const Statement& it) {
-        return has_text(it.shape, "__getattr__") && !has_text(it.shape, "__getattr__(self") &&
-               !has_text(it.shape, ".__getattr__");
-    });
-    return has_getattr || has_any(code, {"globals()", "locals()", "vars()", "sys.modules[__name__]",
-                                         "sys.modules[$]=", "\nexec(", "global_enum"});
+    return has_module_getattr(statements) ||
+           has_any(code, {"globals()", "locals()", "vars()", "sys.modules[__name__]",
+                          "sys.modules[$]=", "\nexec(", "global_enum"});
 }
 
 ImportStatement decode_import(std::string_view line) {
@@ -62,9 +63,9 @@ Strings encode_imports(std::string_view source, const Version& python) {
     const std::vector<Statement> statements = python_statements(source);
     const std::string code = code_of(statements);
     Strings lines;
-    const bool has_lazy_names = makes_names(statements, code);
-    for (const ImportStatement& it : find_imports(statements, python)) {
-        if (it.kind == ImportStatement::Kind::on_demand && !has_lazy_names) continue;
+    Imports imports = find_imports(statements, python);
+    append(imports, imports_on_demand(statements));
+    for (const ImportStatement& it : imports) {
         std::string line;
         for (const std::string& module : it.only_with) line.append(module).append(condition_mark);
         line.append(it.is_guarded ? guarded_mark : "");
@@ -82,7 +83,7 @@ Strings encode_imports(std::string_view source, const Version& python) {
     mark_if(loads_libraries_mark, {"CDLL", "LoadLibrary", "load_library", "dlopen", "pathfinder"});
     mark_if(extends_path_mark, {"sys.path.append(", "sys.path.insert("});
     mark_if(makes_modules_mark, {"sys.modules[", "sys.modules.", "meta_path", "__path__", "exec("});
-    if (has_lazy_names) lines.emplace_back(makes_names_mark);
+    if (makes_names(statements, code)) lines.emplace_back(makes_names_mark);
     return lines;
 }
 

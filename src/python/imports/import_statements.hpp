@@ -20,15 +20,17 @@ struct ImportStatement {
 
     std::string module;       ///< With its leading dots.
     Strings names;            ///< Of `from MODULE import NAMES`.
-    bool is_guarded = false;  ///< An ImportError from it is caught, or the user can turn it off.
+    bool is_guarded = false;  ///< An ImportError from it is caught, or it runs only under an assumption.
     Kind kind = Kind::import;
     Strings only_with;  ///< It runs only if these modules are installed.
 
     bool operator==(const ImportStatement&) const = default;
 };
 
+using Imports = std::vector<ImportStatement>;
+
 struct ModuleImports {
-    std::vector<ImportStatement> imports;
+    Imports imports;
     Strings star_sources;       ///< The modules of every `from MODULE import *`, even one that may not run.
     bool extends_path = false;  ///< It adds to sys.path.
     bool loads_libraries = false;  ///< Through ctypes or the like.

@@ -61,7 +61,7 @@ public:
             packages_.push_back(file.substr(0, file.size() - init.size()));
         } else if (has_text(file, ".abi3.so") && file.find('/', slash + 1) != std::string_view::npos) {
             // It may be alone in a namespace package, as google/_upb/_message is.
-            strays_.push_back(before(file, "."));
+            extensions_.push_back(before(file, "."));
             directories_.push_back(file.substr(0, slash));
         } else if (directories_.empty() || directories_.back() != file.substr(0, slash)) {
             directories_.push_back(file.substr(0, slash));
@@ -72,18 +72,18 @@ public:
         std::ranges::sort(packages_, {}, &std::string_view::size);
         std::set<std::string_view> found;
         std::set<std::string_view> top_directories;
+        const auto add_unless_inner = [&](std::string_view it) {
+            for (auto end = it.find('/'); end != std::string_view::npos; end = it.find('/', end + 1)) {
+                if (found.contains(it.substr(0, end))) return;
+            }
+            found.insert(it);
+        };
         for (const std::string_view it : packages_) {
-            bool is_inner = false;
-            for (auto end = it.find('/'); end != std::string_view::npos && !is_inner;
-                 end = it.find('/', end + 1))
-                is_inner = found.contains(it.substr(0, end));
-            if (!is_inner) found.insert(it);
+            add_unless_inner(it);
             top_directories.insert(before(it, "/"));
         }
-        for (const std::string_view it : strays_) {
-            const auto holds_it = [&](std::string_view package) { return is_below(it, package); };
-            if (top_directories.contains(before(it, "/")) && std::ranges::none_of(found, holds_it))
-                found.insert(it);
+        for (const std::string_view it : extensions_) {
+            if (top_directories.contains(before(it, "/"))) add_unless_inner(it);
         }
         for (const std::string_view it : directories_) {
             if (!top_directories.contains(it)) found.insert(it);
@@ -100,7 +100,7 @@ private:
     }
 
     std::vector<std::string_view> packages_;
-    std::vector<std::string_view> strays_;
+    std::vector<std::string_view> extensions_;
     std::vector<std::string_view> directories_;
 };
 
