@@ -5,16 +5,17 @@ list(REMOVE_ITEM cold_sources cli/main.cpp)
 
 # A run spends its time reading files and scanning logs. The rest mostly builds sentences, so it is optimised
 # less, which is quicker to compile.
-set(hot "^(base/(os|tables|util)|system/(binary|loader|snapshot)|python/(env|packages)|diagnose/probe|commands/explain/(decoder|signatures))/")
+set(hot "^(base/(os|tables|util)|system/(binary|loader|snapshot)|python/(env|imports|packages)|diagnose/probe|commands/explain/(decoder|signatures))/")
 set(hot_sources ${cold_sources})
 list(FILTER hot_sources INCLUDE REGEX ${hot})
-list(FILTER cold_sources EXCLUDE REGEX ${hot})
+list(REMOVE_ITEM hot_sources base/util/flat_json.cpp)
+list(REMOVE_ITEM cold_sources ${hot_sources})
 
 # Each directory is compiled as one file, so names in its anonymous namespaces must differ. The commands' JSON
 # is compiled together, because that library's templates take longer than the code that uses them.
 foreach(source IN LISTS hot_sources cold_sources)
     cmake_path(GET source PARENT_PATH group)
-    if(source MATCHES "^(commands/.*_|base/output/)json\\.cpp$")
+    if(source MATCHES "^(commands/.*_|base/output/|base/util/flat_)json\\.cpp$")
         set(group json)
     endif()
     string(MAKE_C_IDENTIFIER ${group} group)

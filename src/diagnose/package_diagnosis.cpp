@@ -172,6 +172,20 @@ WorkloadResult PackageDiagnosis::check_package(const GpuPackage& it, const std::
             result.findings = checks::run(PackageWorkload(context, it, load, inventory_).context());
         }
     });
+    // One C++ run time serves the whole process.
+    const auto is_repeat = [&](const Finding& finding) {
+        return finding.id == "cxx-runtime-too-old" &&
+               std::ranges::any_of(cases, [&](const WorkloadResult& other) {
+                   return std::ranges::any_of(other.findings.all(), [&](const Finding& known) {
+                       return is_error(known) && known.id == finding.id &&
+                              known.libraries == finding.libraries;
+                   });
+               });
+    };
+    if (std::erase_if(result.findings.all(), is_repeat) > 0) {
+        result.inherited = Verdict::not_ready;
+        result.fails_with_another = true;
+    }
     for (Finding& finding : result.findings.all()) add_once(finding.packages, package.name);
     return result;
 }

@@ -70,7 +70,10 @@ def assert_agrees_with_python(here, venv, cause, fails):
         ("ON = True\ndef off():\n    global ON\n    ON = False\noff()\nif ON:\n    import yaml", False),
         ("ON = True\ndef start():\n    if ON:\n        import yaml\nON = False\nstart()", False),
         ("import os\nif not os.environ.get('PATH'):\n    import yaml", False),
-        ("try:\n    import json\nexcept ImportError:\n    json = None\nif json:\n    import yaml", True),
+        (
+            "try:\n    import json\nexcept ImportError:\n    json = None\nif json is None:\n    import yaml",
+            False,
+        ),
         (
             "try:\n    import absent\nexcept ImportError:\n    absent = None\nif absent:\n    import yaml",
             False,
@@ -79,6 +82,20 @@ def assert_agrees_with_python(here, venv, cause, fails):
         ("import importlib\nparser = importlib.import_module('yaml')", True),
         ("import importlib\nparser = lambda: importlib.import_module('yaml')", False),
         ("import importlib\nparser = 1 if importlib else importlib.import_module('yaml')", False),
+        ("import sys\nif sys.platform == 'linux': import yaml", True),
+        ("try:\n from . import config\nexcept ImportError:\n config = None\nif config:\n import yaml", False),
+        ("import importlib, sys\nif sys.platform == 'win32': importlib.import_module('yaml')", False),
+        ("import importlib\nwhile False: importlib.import_module('yaml')", False),
+        ("import importlib\nparser = 'a' or importlib.import_module('yaml')", False),
+        ("import importlib\nassert True, importlib.import_module('yaml')", False),
+        ("ON = True\ntry: import absent\nexcept ImportError: ON = False\nif ON: import yaml", False),
+        ("ON = True\nOFF = ON = False\nif ON: import yaml", False),
+        ("ON = True\nif (ON := False): pass\nif ON: import yaml", False),
+        ("ON = True\nglobals()['ON'] = False\nif ON: import yaml", False),
+        ("def probe():\n global OK\n OK = True\nOK = False\nprobe()\nif not OK: import yaml", False),
+        ("import os\nLINUX = os.path.exists('/absent')\nif LINUX: import yaml", False),
+        ("def start():\n try: import absent\n except ImportError: return\n import yaml\nstart()", False),
+        ("def start(): import yaml\ndef start(): pass\nstart()", False),
         ("def load():\n    import yaml", False),
         ("def load():\n    import yaml\nlater = lambda: load()", False),
         ("def start():\n    if True:\n        return\n    import yaml\nstart()", False),
@@ -105,6 +122,9 @@ def test_a_missing_package_is_an_error_only_if_it_is_imported(here, venv, source
         ("import hub\nhub.extra = 1\nprint(hub.extra)", "", False),
         ("import hub\nname = hub.new if hasattr(hub, 'new') else None", "", False),
         ("from __future__ import annotations\nimport hub\ndef get(api: hub.Api): pass", "", False),
+        ("from __future__ import annotations\nimport hub\ndef get() -> list[hub.Api]: pass", "", False),
+        ("from __future__ import annotations\nimport hub\nsize: hub.conint(1) = 1", "", False),
+        ("from __future__ import annotations\nimport hub\ndef get(api: int = hub.Api()): pass", "", True),
     ],
 )
 def test_another_version_is_an_error_only_if_it_lacks_what_is_imported(here, venv, source, old, fails):
@@ -314,14 +334,15 @@ def test_addresses_in_requirements_stay_out_of_snapshots(server, torch):
     assert "secret" not in server.run("snapshot", "--redact").stdout
 
 
+TRIES = "try:\n" + "".join(f" import m{it}\n" for it in range(20_000)) + "except ImportError: pass\n"
 CALLS = "def f0():\n import os\n" + "".join(f"def f{it + 1}():\n f{it}(), f{it}()\n" for it in range(60))
 
 
-@pytest.mark.parametrize("kind", ["calls", "stars", "extras", "modules"])
+@pytest.mark.parametrize("kind", ["calls", "tries", "stars", "extras", "modules"])
 def test_repetitive_input(server, torch, kind):
     install(torch.site, "hub==1.0", {"hub/__init__.py": "from hub import *\n" * 200 * (kind == "stars")})
     extras = [f"app[e{it + 1}]; extra == 'e{it}'" for it in range(50_000 * (kind == "extras"))]
-    source = CALLS * (kind == "calls") + "from hub import new\n"
+    source = CALLS * (kind == "calls") + TRIES * (kind == "tries") + "from hub import new\n"
     record = install(
         torch.site, "app==1.0", {"app/__init__.py": source}, "torch", "hub>=2", "app[e0]", *extras
     )
@@ -350,9 +371,15 @@ def __getattr__(name):
 """
 
 
-@pytest.mark.parametrize(("name", "fails"), [("Disk", True), ("Card", False)])
-def test_a_name_that_its_package_imports_on_demand(here, venv, name, fails):
-    files = {"hub/__init__.py": LAZY_PACKAGE, "hub/files.py": "import fsspec\n", "hub/plain.py": "Card = 1\n"}
+@pytest.mark.parametrize(
+    ("name", "more", "fails"), [("Disk", "", True), ("Card", "", False), ("Disk", "Disk = None", False)]
+)
+def test_a_name_that_its_package_imports_on_demand(here, venv, name, more, fails):
+    files = {
+        "hub/__init__.py": LAZY_PACKAGE + more,
+        "hub/files.py": "import fsspec\n",
+        "hub/plain.py": "Card = 1\n",
+    }
     install(venv.site, "hub==1.0", files, "fsspec")
     install_app(venv, f"from hub import {name}\n", "hub")
     assert_agrees_with_python(here, venv, "dependency-missing", fails)
@@ -369,6 +396,8 @@ def test_a_name_that_its_package_imports_on_demand(here, venv, name, fails):
         ("try:\n ctypes.CDLL(__path__[0] + '/libfast.so')\nexcept OSError:\n pass", True),
         ("def _load_lib(): return ctypes.CDLL(__path__[0] + '/libfast.so')", False),
         ("ctypes.CDLL('libm.so.6')", False),
+        ("ctypes.CDLL(None)", False),
+        ("def load_calibration(): ctypes.CDLL\nload_calibration()", False),
     ],
 )
 def test_a_truncated_library_that_is_opened_with_ctypes(here, venv, source, fails):
@@ -387,9 +416,10 @@ def test_a_truncated_library_that_is_opened_with_ctypes(here, venv, source, fail
 @pytest.mark.parametrize(
     ("text", "source", "severity"),
     [
-        ("fast._types", "", "error"),
+        (r"__pyx_capi__\0fast._types", "", "error"),
+        ("fast._types", "", "warning"),
         ("", "from fast import _types", "error"),
-        ("see fast._types", "", "warning"),
+        (r"__pyx_capi__\0see fast._types", "", "warning"),
     ],
 )
 def test_a_damaged_module_that_another_extension_imports(server, torch, text, source, severity):
@@ -444,3 +474,49 @@ def test_a_framework_that_is_named_and_absent_is_chosen_for_the_machine(here, ve
 def test_verify_names_a_failed_import_on_a_machine_with_no_gpu(here):
     install_app(here.real_venv(), "import importlib\nimportlib.import_module('abs' + 'ent')\n")
     assert "No module named 'absent'" in here.report("verify").text("dependency-missing")
+
+
+@pytest.mark.parametrize(("own", "fails"), [("", True), ("def load(): pass", False)])
+def test_a_script_that_hides_a_dependency(here, venv, own, fails):
+    install(venv.site, "hub==1.0", {"hub/__init__.py": "def load(): pass\n"})
+    install_app(venv, "from hub import load\n", "hub")
+    write(here.home / "hub.py", own)
+    done = subprocess.run([venv.python, "-Bc", "import app"], cwd=here.home, capture_output=True, check=False)
+    report = here.check()
+    assert (done.returncode, report.alarms) == (fails, ["package-shadowed"] * fails)
+    if fails:
+        here.paste([report.commands("package-shadowed"), "python -c 'import app'"])
+
+
+def test_an_old_copy_on_pythonpath_is_not_installed_over(here, venv):
+    install(venv.site, "hub==1.0", {"hub/__init__.py": "def load(): pass\n"})
+    install(here.home / "old", "hub==0.9", {"hub/__init__.py": ""})
+    install_app(venv, "from hub import load\n", "hub>=1")
+    here.variables["PYTHONPATH"] = str(here.home / "old")
+    assert here.check().commands("dependency-mismatch") == "unset PYTHONPATH"
+
+
+def test_a_module_needs_no_metadata_to_be_imported(server, torch):
+    write(
+        torch.site / "torch-2.6.0.dist-info/METADATA", "Name: torch\nRequires-Dist: typing-extensions>=4.10\n"
+    )
+    assert server.check().commands("dependency-missing").endswith("'typing-extensions>=4.10' torch==2.6.0")
+    write(torch.site / "typing_extensions.py")
+    assert server.check().alarms == []
+
+
+def test_pytorch_cannot_train_without_sympy(server, torch):
+    write(torch.site / "torch-2.6.0.dist-info/METADATA", "Name: torch\nRequires-Dist: sympy==1.13.1\n")
+    report = server.check()
+    assert (report.ids("warning"), "torch.optim" in report.text("dependency-missing")) == (
+        ["dependency-missing"],
+        True,
+    )
+    install(torch.site, "sympy==1.14.0", {"sympy/__init__.py": ""})
+    assert server.check().alarms == []
+
+
+def test_verify_offers_to_upgrade_both_sides_of_a_mismatch(here, venv):
+    install(venv.site, "hub==0.9", {"hub/__init__.py": ""})
+    install_app(venv, "from hub import load\n", "hub")
+    assert "--upgrade app hub" in here.report("verify").commands("dependency-mismatch")

@@ -90,7 +90,9 @@ def test_tensorrt_and_its_separate_libraries(server):
         "tensorrt_cu12_bindings",
         "tensorrt_cu12_libs==10.9",
     )
-    assert "libnvinfer.so.10" in server.check().text("library-missing")
+    report = server.check()
+    assert "libnvinfer.so.10" in report.text("library-missing")
+    assert "tensorrt-cu12-libs==10.9" in report.commands("library-missing")
     install(
         site,
         "tensorrt-cu12-libs==10.9",

@@ -49,7 +49,7 @@ def of_torch() -> Dict[str, Limit]:
     layer = torch.nn.Linear(1, 1).to("cpu")
     torch.cuda.is_available = lambda: False
     # Older releases cannot compile this at all.
-    if torch.__version__ >= (2, 10):
+    if torch.__version__ >= (2, 16):
         torch.compile(lambda it: layer.to(it.device)(it), backend="eager", fullgraph=True)(torch.ones(1))
     return limits
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
 
+from oracle.stacks import Stack
 from oracle.stage import HOME, Stage
 
 MEBIBYTE = 1 << 20
@@ -44,6 +45,7 @@ def replace(file: Path, contents: bytes) -> None:
 
 def is_dependency(package: Distribution, stage: Stage, others: list[Distribution]) -> bool:
     """False for what the user imports and nothing requires, since its absence leaves no trace."""
+    assert isinstance(stage.install, Stack)
     imported = {it.partition(".")[0] for it in stage.install.imports.split()}
     required = {
         re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", it)[0]).lower()

@@ -84,7 +84,7 @@ class WheelEnvironment:
         """The fix reinstalls torchvision alone."""
         self.publish_extension("torchvision", "0.20.1", fits=False)
         self.publish_extension("torchvision", "0.21.0", fits=True)
-        self.install("torch==2.6.0", "torchvision==0.20.1")
+        self.install("torch==2.6.0", "sympy", "torchvision==0.20.1")
         self.edit("torchvision/models/resnet.py")
         return self
 

@@ -39,6 +39,7 @@ FrameworkInfo read_framework(const std::string& name) {
                        .extra = text("extra"),
                        .extra_selects_gpu = flag("extra_selects_gpu"),
                        .gpu_suffix_before = version("gpu_suffix_before"),
+                       .needs_setuptools_before = version("needs_setuptools_before"),
                        .cpu_only_before = version("cpu_only_before"),
                        .cpu_package = text("cpu_package"),
                        .index = text("index"),

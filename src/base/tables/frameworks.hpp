@@ -27,12 +27,13 @@ struct FrameworkInfo {
     Strings needs;               ///< The stems of the CUDA libraries that it opens.
 
     // Installing with pip. `{cuda}` stands for CUDA's major version.
-    std::string package;                       ///< The GPU build. By default, `name`.
-    std::string extra;                         ///< Brings NVIDIA's wheels along.
-    bool extra_selects_gpu = false;            ///< Without the extra, pip installs the CPU build.
-    std::optional<Version> gpu_suffix_before;  ///< Older GPU builds are called PACKAGE-gpu.
-    std::optional<Version> cpu_only_before;    ///< Older releases of `package` are CPU builds.
-    std::string cpu_package;                   ///< The CPU build, where it has a name of its own.
+    std::string package;                             ///< The GPU build. By default, `name`.
+    std::string extra;                               ///< Brings NVIDIA's wheels along.
+    bool extra_selects_gpu = false;                  ///< Without the extra, pip installs the CPU build.
+    std::optional<Version> gpu_suffix_before;        ///< Older GPU builds are called PACKAGE-gpu.
+    std::optional<Version> needs_setuptools_before;  ///< Older releases do not say so, and uv leaves it out.
+    std::optional<Version> cpu_only_before;          ///< Older releases of `package` are CPU builds.
+    std::string cpu_package;                         ///< The CPU build, where it has a name of its own.
     std::string index;          ///< The URL of the index for each `{variant}`; see the table NAME_variants.
     std::string index_keyword;  ///< Is in the URLs of that index and of its mirrors.
     std::string find_links;     ///< The page that lists `native_package`'s old CUDA builds.

@@ -35,7 +35,8 @@ const std::vector<KnownPackage>& known_packages() {
                             .conda_cuda_build = row.text("conda_cuda_build"),
                             .needs_compiler = row.text("needs_compiler"),
                             .for_versions = row.text("for_versions"),
-                            .uses_compiler = row.text("uses_compiler")};
+                            .uses_compiler = row.text("uses_compiler"),
+                            .libraries_in = row.text("libraries_in")};
     });
     return packages;
 }

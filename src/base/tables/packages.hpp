@@ -21,6 +21,7 @@ struct KnownPackage {
     std::string needs_compiler;    ///< "cc" or "nvcc", if it cannot start without one.
     std::string for_versions;      ///< Those that need it.
     std::string uses_compiler;     ///< The same, if only some of its work needs one.
+    std::string libraries_in;      ///< The package of the same version that has its libraries.
 };
 
 const std::vector<KnownPackage>& known_packages();

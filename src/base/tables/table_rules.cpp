@@ -32,7 +32,7 @@ const std::vector<TableRules>& general_rules() {
         {"known_packages", "packages.toml", "name", "", "name",
          "imports only_beside modules back_ends other_back_ends build_with conda_cuda_build needs_compiler "
          "for_versions "
-         "uses_compiler"},
+         "uses_compiler libraries_in"},
         {"pairings", "packages.toml", "package needs", "", "package needs fails", "for_versions unless"},
         {"package_modules", "packages.toml", "modules", "", "modules"},
         {"undeclared_needs", "packages.toml", "needs", "", "needs"},

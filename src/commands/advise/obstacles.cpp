@@ -156,8 +156,8 @@ void explain_absence(const Search& search, const Requirement& wanted, Findings& 
         findings.undetermined({"advice.too_old", {asked, {"build", title_of(*all.back())}}});
         return;
     }
-    findings.error("no-such-release", Effect::import_fails, {"no-such-release.summary", {asked}})
-        .because({"no-such-release.range",
+    findings.undetermined({"advice.not_listed", {asked}})
+        .because({"advice.listed",
                   {{"framework", framework_info(wanted.name).title}, {"first", oldest}, {"last", newest}}});
 }
 

@@ -43,6 +43,10 @@ Result<Outcome> run_check(const CheckCommandOptions& options) {
     if (check_options->other_machine) remarks.emplace_back("report.described");
     if (options.target.snapshot) remarks.push_back({"report.recorded", {{"taken", snapshot.taken}}});
     if (const auto pid = snapshot.launches.front().pid) remarks.push_back({"report.pid", {{"pid", *pid}}});
+    // Remarks are not redacted.
+    if (const auto& project = snapshot.launches.front().project; project && !options.markdown)
+        remarks.push_back({project->tool.empty() ? "report.venv_project" : "report.project",
+                           {{"tool", project->tool}, {"root", project->root}}});
     return report((*session)->machine(), *check_options, remarks, options);
 }
 

@@ -14,7 +14,7 @@ namespace whygpu::cli {
 
 Result<std::unique_ptr<Session>> open_target(const Target& target, const ProbeOptions& options) {
     auto session = Session::open(target, options);
-    if (!session || !(target.python || target.environment || target.pid)) return session;
+    if (!session || !(target.python || target.environment || target.kernel || target.pid)) return session;
     if (!(*session)->snapshot().launches.front().program.empty()) return session;
     FileView& files = (*session)->machine().files();
     const FailedReads failed(files);

@@ -17,6 +17,7 @@ void add_target(Command& command, CommonOptions& options) {
     const std::size_t first = command.options.size();
     command.text("--python", "PATH", target.python);
     command.text("--env", "NAME|PREFIX", target.environment);
+    command.text("--kernel", "NAME", target.kernel);
     command.text("--program", "PATH", target.program);
     command.flag("--all-envs", target.all_environments);
     const auto parse_pid = [](std::string_view text) { return parse_number(text); };
@@ -24,8 +25,8 @@ void add_target(Command& command, CommonOptions& options) {
     command.text("--snapshot", "FILE", target.snapshot).excludes = {"--root"};
     for (Option& option : std::span(command.options).subspan(first)) {
         option.group = "usage.target";
-        option.excludes.insert(option.excludes.end(),
-                               {"--python", "--env", "--program", "--all-envs", "--pid", "--snapshot"});
+        option.excludes.insert(option.excludes.end(), {"--python", "--env", "--kernel", "--program",
+                                                       "--all-envs", "--pid", "--snapshot"});
     }
     add_root(command, options);
     add_driver_timeout(command, options, "--timeout");

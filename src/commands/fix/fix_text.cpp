@@ -189,8 +189,9 @@ std::string list_text(const Message& heading, const Messages& items, Style style
 }
 
 std::string undo_text(const std::vector<UndoResult>& results, Style style) {
-    return results_text(results, style, "undo.nothing",
-                        [](const UndoResult& it) { return Message("undo.done", {{"prefix", it.prefix}}); });
+    return results_text(results, style, "undo.nothing", [](const UndoResult& it) {
+        return Message(it.undone.empty() ? "undo.done_no_steps" : "undo.done", {{"prefix", it.prefix}});
+    });
 }
 
 std::string keep_text(const std::vector<UndoResult>& results, Style style) {

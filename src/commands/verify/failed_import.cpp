@@ -5,6 +5,9 @@
 #include "base/util/lists.hpp"
 #include "diagnose/fixes/package_managers.hpp"
 #include "diagnose/fixes/shell_commands.hpp"
+#include "python/env/statements.hpp"
+#include "python/packages/packages.hpp"
+#include "python/packages/requirement.hpp"
 
 namespace whygpu {
 namespace {
@@ -36,6 +39,15 @@ const Cause& cause_of(const std::string& error) {
     });
 }
 
+/// From "cannot import name 'A' from 'b.c'". Empty unless b is the name of another installed package.
+std::string package_that_lacks_name(const std::string& error, const ExaminedPackage& importer,
+                                    FileView& files) {
+    const std::string module(leading_identifier(after(after(error, "cannot import name "), " from '")));
+    const bool is_other = !module.empty() && !contains(importer.imports, module) &&
+                          !distributions_in(files, importer.site, module).empty();
+    return is_other ? normalised_package_name(module) : "";
+}
+
 }  // namespace
 
 void report_failed_import(const TestRun& test, const ExaminedPackage& package, bool fatal,
@@ -48,10 +60,15 @@ void report_failed_import(const TestRun& test, const ExaminedPackage& package, b
                         ? Message("proof.timed_out", {{"work", Message("proof.import")}})
                         : Message("import_failed.error", {{"detail", test.detail}}));
     if (!fatal) finding.so("package.optional");
-    if (cause.id == "dependency-missing" || cause.id == "dependency-mismatch")
+    if (const std::string other = package_that_lacks_name(test.detail, package, context.files);
+        !other.empty()) {
+        finding.fix("import_failed.upgrade",
+                    {command::pip_upgrade(context, package.site, {package.name, other})});
+    } else if (cause.id == "dependency-missing" || cause.id == "dependency-mismatch") {
         finding.fix("import_failed.resolve",
                     {command::pip(context, package.site, "install", {package.name + "==" + package.version})
                          .command});
+    }
     finding.fix("import_failed.traceback",
                 {command::line({context.launch.python, "-c", "import " + join(package.imports, ", ")})});
 }

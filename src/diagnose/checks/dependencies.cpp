@@ -6,6 +6,7 @@
 #include "base/util/path.hpp"
 #include "diagnose/checks/blame.hpp"
 #include "diagnose/fixes/python_packages.hpp"
+#include "diagnose/fixes/shell_commands.hpp"
 #include "python/frameworks/modules.hpp"
 
 namespace whygpu::checks {
@@ -37,6 +38,15 @@ Finding describe_damage(const WorkloadContext& context, const ImportFault& fault
     return finding.fix({plan::reinstall_package(context, *fault.asker)});
 }
 
+Finding describe_namesake(const WorkloadContext& context, const ImportFault& fault, Severity severity) {
+    const std::string& file = fault.files.front();
+    Finding finding{"package-shadowed",
+                    severity,
+                    Effect::none,
+                    {"package-shadowed.script", {{"path", file}, {"framework", fault.asker->title()}}}};
+    return finding.fix("package-shadowed.rename", {command::rename_out_of_the_way(context.files, file)});
+}
+
 Finding describe_requirement(const WorkloadContext& context, const PackageInventory& inventory,
                              const std::vector<const ImportFault*>& faults, Severity severity) {
     const ImportFault& fault = *faults.front();
@@ -54,10 +64,15 @@ Finding describe_requirement(const WorkloadContext& context, const PackageInvent
                       {severity == Severity::note ? "dependency.exceeded" : "dependency.mismatch",
                        {asker, {"package", installed->title()}}}};
     for (const ImportFault* it : faults) {
-        if (it->kind != FaultKind::damaged && (it == &fault || !it->victims.empty()))
+        if (it->files.empty() && !it->is_undeclared && (it == &fault || !it->victims.empty()))
             finding.because({"dependency.needs",
                              {{"asker", it->asker->title()}, {"requirement", it->culprit + it->versions}}});
     }
+    // Installing it again would not change which copy is imported.
+    if (const auto leave =
+            installed != nullptr ? command::drop_from_pythonpath(context, installed->site) : std::nullopt)
+        return finding.because({"dependency.on_pythonpath", {{"folder", installed->site}}})
+            .fix("shadow.no_pythonpath", {*leave});
     return finding.fix({plan::install_package(context, inventory, fault.culprit,
                                               transform(faults, &ImportFault::versions))});
 }
@@ -86,9 +101,11 @@ std::optional<Severity> severity_of(const ImportFault& fault, bool asker_uses_gp
 void report_dependency(const WorkloadContext& context, const PackageInventory& inventory,
                        const std::vector<const ImportFault*>& faults, Severity severity, Findings& findings) {
     const ImportFault& fault = *faults.front();
-    Finding finding = fault.kind == FaultKind::damaged
-                          ? describe_damage(context, fault, severity)
-                          : describe_requirement(context, inventory, faults, severity);
+    Finding finding = [&] {
+        if (fault.kind == FaultKind::damaged) return describe_damage(context, fault, severity);
+        if (fault.kind == FaultKind::shadowed) return describe_namesake(context, fault, severity);
+        return describe_requirement(context, inventory, faults, severity);
+    }();
     finding.packages = {fault.culprit};
     add_once(finding.packages, fault.asker->name);
     append(finding.evidence, fault.evidence);

@@ -17,7 +17,7 @@ void explain(const FrameworkContext& context, const Installation& hidden, Findin
         finding.because({"shadow.user_site", {other, version}});
         fix = {"shadow.no_user_site",
                {command::persistent_edit({VariableEdit::Kind::set, "PYTHONNOUSERSITE", "1"})}};
-    } else if (const auto leave = command::drop_from_pythonpath(context)) {
+    } else if (const auto leave = command::drop_from_pythonpath(context, context.workload.site)) {
         finding.because({"shadow.pythonpath", {other, version}});
         fix = {"shadow.no_pythonpath", {*leave}};
     } else if (!contains(context.python().search_path, context.installed().site()) &&
@@ -34,12 +34,6 @@ void explain(const FrameworkContext& context, const Installation& hidden, Findin
     finding.fixes.insert(finding.fixes.begin(), fix);
 }
 
-std::string unused_name_for(FileView& files, const std::string& file) {
-    std::string other = file;
-    while (files.exists(other)) other = path::join(path::parent(file), "my_" + path::name(other));
-    return other;
-}
-
 /// A script called torch.py, or a package called torch, is imported in place of PyTorch.
 void report_namesake(const FrameworkContext& context, Findings& findings) {
     const std::string& namesake = context.framework.namesake;
@@ -49,8 +43,7 @@ void report_namesake(const FrameworkContext& context, Findings& findings) {
         "package-shadowed", is_on_path || context.launch.program_directory, Effect::import_fails,
         {"package-shadowed.script", {{"path", namesake}, {"framework", context.framework.title()}}});
     finding.because({"package-shadowed.script_why", {{"module", context.framework.model->name}}})
-        .fix("package-shadowed.rename",
-             {command::line({"mv", namesake, unused_name_for(context.files, namesake)})});
+        .fix("package-shadowed.rename", {command::rename_out_of_the_way(context.files, namesake)});
     if (!is_on_path && !context.launch.pid) finding.fix("package-shadowed.leave", {"cd .."});
 }
 

@@ -151,7 +151,7 @@ std::optional<Fix> install_runtime(const WorkloadContext& context, const Runtime
                                  context.files.is_directory(context.workload.site + "/nvidia");
     const bool would_replace = is_shared && !conda_packages(context.files, python.prefix, "cud[an]*").empty();
     const bool has_wheels = !wheels.empty() && !would_overwrite && command::may_install(context) &&
-                            !command::drop_from_pythonpath(context);
+                            !command::drop_from_pythonpath(context, context.workload.site);
     const bool has_conda = command::conda_program(context).has_value();
     const WritableScope scope(context);
 

@@ -118,7 +118,13 @@ Strings recipe(const CheckContext& context, const Selection& selection, Installe
     const std::string python = where.directory + "/bin/python";
     const CudaRuntimePlan runtime = runtime_for(context, selection, installer, where.directory);
     Strings commands = creation(context, selection.python, installer, where, runtime.conda_packages);
-    for (const Strings& list : requirements(context.hardware, selection, runtime.wheels))
+    Strings from_pypi = runtime.wheels;
+    const auto needs_setuptools = [](const FrameworkRelease* it) {
+        return it->version < it->info().needs_setuptools_before;
+    };
+    if (installer == Installer::uv && std::ranges::any_of(selection.releases, needs_setuptools))
+        from_pypi.emplace_back("setuptools");
+    for (const Strings& list : requirements(context.hardware, selection, std::move(from_pypi)))
         commands.push_back(installation(installer, python, list));
     append(commands, runtime.commands);
     if (runtime.needs_linking) {

@@ -67,7 +67,7 @@ Steps replace_in_place(const FrameworkContext& context, const FrameworkRelease& 
         pip_arguments(context.hardware, release,
                       is_same_version ? release.version.text : release.version.series().text + ".*",
                       installed_companions(context, release));
-    if (const auto leave = command::drop_from_pythonpath(context))
+    if (const auto leave = command::drop_from_pythonpath(context, context.workload.site))
         return {*leave, command::pip(context, "install", arguments)};
 
     Steps steps;
@@ -153,7 +153,8 @@ Fix in_new_environment(const FrameworkContext& context, const FrameworkRelease& 
     const Installer installer = keeps_python && !needs_toolkit(release) ? Installer::pip : Installer::conda;
 
     Fix fix{{"fix.in_new_environment", {{"fix", summary}, {"python", selection.python}}}};
-    if (const auto leave = command::drop_from_pythonpath(context)) fix.steps.emplace_back(*leave);
+    if (const auto leave = command::drop_from_pythonpath(context, context.workload.site))
+        fix.steps.emplace_back(*leave);
     for (std::string& line : recipe(context, selection, installer, where))
         fix.steps.emplace_back(std::move(line));
     return fix;

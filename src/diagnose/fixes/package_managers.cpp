@@ -78,6 +78,16 @@ Step pip(const WorkloadContext& context, const std::string& verb, const Strings&
     return pip(context, context.workload.site, verb, arguments);
 }
 
+std::string pip_upgrade(const EnvContext& context, const std::string& site, const Strings& packages) {
+    // uv's --upgrade takes in all their dependencies, and so the framework.
+    Strings arguments =
+        uses_uv(context, site)
+            ? transform(packages, [](const std::string& it) { return "--upgrade-package=" + it; })
+            : Strings{"--upgrade"};
+    append(arguments, packages);
+    return pip(context, site, "install", arguments).command;
+}
+
 Step if_downloadable(const EnvContext& context, const std::string& site, const Strings& packages,
                      const Step& step) {
     // Old pips have no dry run. What this fetches stays in pip's own cache.
@@ -164,8 +174,9 @@ Strings same_build_with_libraries(const FrameworkContext& context) {
 }
 
 bool may_install(const WorkloadContext& context) {
-    const std::string site =
-        drop_from_pythonpath(context) ? context.environment->prefix : context.workload.site;
+    const std::string site = drop_from_pythonpath(context, context.workload.site)
+                                 ? context.environment->prefix
+                                 : context.workload.site;
     const auto& access = context.files.access(site);
     return (!access.present() || access->write) &&
            (site == context.environment->user_site || !is_externally_managed(context));
@@ -187,7 +198,8 @@ Fix for_owner(const WorkloadContext& context, Fix fix) {
         fix.summary = {"fix.by_owner", {{"fix", fix.summary}}};
         fix.needs_root = true;
     }
-    if (const auto leave = drop_from_pythonpath(context)) fix.steps.insert(fix.steps.begin(), *leave);
+    if (const auto leave = drop_from_pythonpath(context, context.workload.site))
+        fix.steps.insert(fix.steps.begin(), *leave);
     return fix;
 }
 

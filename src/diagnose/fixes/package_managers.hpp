@@ -14,6 +14,9 @@ Step pip(const EnvContext& context, const std::string& site, const std::string& 
          const Strings& arguments);
 Step pip(const WorkloadContext& context, const std::string& verb, const Strings& arguments);
 
+/// Upgrades these, and other packages only if they require it.
+std::string pip_upgrade(const EnvContext& context, const std::string& site, const Strings& packages);
+
 /// Makes a step run only after pip has shown that these packages can be downloaded.
 Step if_downloadable(const EnvContext& context, const std::string& site, const Strings& packages,
                      const Step& step);

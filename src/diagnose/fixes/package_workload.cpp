@@ -86,6 +86,10 @@ std::vector<Fix> PackageWorkload::provide_libraries(const Strings& names) const 
         if (fixes.empty()) fixes.push_back(plan::unpack_runtime(context_, {*cuda, names}));
     }
     if (!fixes.empty()) return fixes;
+    const KnownPackage* known = context_.gpu_package.known;
+    if (known != nullptr && !known->libraries_in.empty() &&
+        context_.inventory.named(known->libraries_in) == nullptr)
+        return {plan::install_package(context_, context_.inventory, known->libraries_in, {"==" + version})};
     // The library may be in a removed requirement of the same family, as TensorRT's are.
     for (const auto& [dependency, installed] : context_.package().needs) {
         if (installed == nullptr && fixes.empty() && before(dependency->name, "-") == before(title, "-"))

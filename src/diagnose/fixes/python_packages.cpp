@@ -26,13 +26,14 @@ std::string local_source_of(FileView& files, const PythonPackage& package) {
 
 /// Requirements that hold the installed frameworks at their versions. Null if the installer would then change
 /// something else, because a framework's own requirements are not met.
-std::optional<Strings> framework_pins(FileView& files, const PackageInventory& inventory) {
+std::optional<Strings> framework_pins(FileView& files, const PackageInventory& inventory,
+                                      const std::string& to_install) {
     Strings pins;
     for (const PythonPackage& it : inventory.all()) {
         if (!is_frameworks_package(it.name)) continue;
-        const bool is_whole = std::ranges::all_of(it.needs, [](const PythonPackage::Need& need) {
-            return need.package != nullptr &&
-                   satisfies(VersionRules::pip, need.package->version, need.dependency->versions);
+        const bool is_whole = std::ranges::all_of(it.needs, [&](const PythonPackage::Need& need) {
+            if (need.package == nullptr) return need.dependency->name == to_install;
+            return satisfies(VersionRules::pip, need.package->version, need.dependency->versions);
         });
         if (!is_whole || it.metadata.empty() || it.is_ambiguous || is_from_conda(files, it))
             return std::nullopt;
@@ -125,7 +126,7 @@ Fix install_package(const WorkloadContext& context, const PackageInventory& inve
     // which must not replace the framework.
     Strings arguments{"--no-deps", requirement};
     if (installed == nullptr || extension_kind(name) != nullptr) {
-        if (const std::optional<Strings> pins = framework_pins(context.files, inventory)) {
+        if (const std::optional<Strings> pins = framework_pins(context.files, inventory, name)) {
             arguments = {requirement};
             append(arguments, *pins);
         }

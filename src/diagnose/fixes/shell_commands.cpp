@@ -39,14 +39,18 @@ Step drop_from_library_path(const EnvContext& context, const std::string& direct
             hook};
 }
 
-std::optional<std::string> drop_from_pythonpath(const WorkloadContext& context) {
+std::optional<std::string> drop_from_pythonpath(const EnvContext& context, const std::string& site) {
     Strings kept = context.launch.directories_in("PYTHONPATH");
-    const auto is_site = [&](const std::string& directory) {
-        return context.files.tidy(directory) == context.workload.site;
-    };
-    const bool is_own = path::is_within(context.workload.site, context.environment->prefix);
+    const auto is_site = [&](const std::string& directory) { return context.files.tidy(directory) == site; };
+    const bool is_own = path::is_within(site, context.environment->prefix);
     if (is_own || std::erase_if(kept, is_site) == 0) return std::nullopt;
     return kept.empty() ? "unset PYTHONPATH" : set_variable("PYTHONPATH", join(kept, ":"));
+}
+
+std::string rename_out_of_the_way(FileView& files, const std::string& file) {
+    std::string other = file;
+    while (files.exists(other)) other = path::join(path::parent(file), "my_" + path::name(other));
+    return line({"mv", file, other});
 }
 
 Steps quarantine(FileView& files, const Strings& paths) {

@@ -21,7 +21,10 @@ Step prepend_to_path(const std::string& name, const Strings& directories);
 Step drop_from_library_path(const EnvContext& context, const std::string& directory);
 
 /// Takes the framework's directory off PYTHONPATH. Nothing if it is not there.
-std::optional<std::string> drop_from_pythonpath(const WorkloadContext& context);
+std::optional<std::string> drop_from_pythonpath(const EnvContext& context, const std::string& site);
+
+/// For a file of the user's own that hides a package.
+std::string rename_out_of_the_way(FileView& files, const std::string& file);
 
 /// Moves files out of the loader's way. The pasted command removes a symlink and renames a regular file.
 Steps quarantine(FileView& files, const Strings& paths);

@@ -1,14 +1,19 @@
 #include "diagnose/probe/target.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <utility>
 
+#include "base/os/edit.hpp"
 #include "base/output/catalogue.hpp"
 #include "base/util/lists.hpp"
 #include "base/util/path.hpp"
 #include "python/env/activation.hpp"
 #include "python/env/command_line.hpp"
 #include "python/env/discovery.hpp"
+#include "python/env/kernels.hpp"
+#include "python/env/project.hpp"
 #include "system/snapshot/failed_read.hpp"
 
 namespace whygpu {
@@ -97,6 +102,25 @@ Result<ProcessSpec> launch_of_program(FileView& files, ProcessSpec launch, const
     return launch;
 }
 
+/// Anyone can leave a .venv in /tmp, and a check loads the driver library that the environment would.
+bool is_trusted(const std::string& prefix) {
+    const auto status = os::status_of(prefix);
+    return status && (status->owner == ::getuid() || status->owner == 0);
+}
+
+ProcessSpec default_launch(FileView& files, ProcessSpec launch) {
+    const FailedReads failed(files);
+    launch.python = default_python(files, launch);
+    const auto project = has_active_environment(files, launch) ? std::nullopt : find_project(files, launch);
+    if (project && is_trusted(project->prefix) && is_trusted(files.real(project->prefix))) {
+        launch = activated(files, launch, project->prefix);
+        launch.project = project;
+        if (has_unread_activation(files, *project)) launch.unread_hooks.push_back(project->root);
+    }
+    launch.failed_reads = failed.all();
+    return launch;
+}
+
 bool runs_python(const RunningProcess& process) {
     const auto is_pythons = [](const std::string& it) {
         return has_text(it, "/libpython") || has_text(it, "-packages/") || has_text(it, "/lib-dynload/");
@@ -113,12 +137,13 @@ Result<std::vector<ProcessSpec>> launches_for(const Target& target, FileView& fi
     if (target.python) return launch_with(files, shell, *target.python).map(only);
     if (target.program) return launch_of_program(files, shell, *target.program).map(only);
     if (target.environment) return launch_in(files, shell, *target.environment).map(only);
+    if (target.kernel) return launch_of_kernel(files, shell, *target.kernel).map(only);
+    if (!target.all_environments) return only(default_launch(files, shell));
 
     std::vector<ProcessSpec> launches{shell};
     const FailedReads failed_on_path(files);
     launches.front().python = default_python(files, shell);
     launches.front().failed_reads = failed_on_path.all();
-    if (!target.all_environments) return launches;
 
     const auto current = read_environment(files, launches.front());
     const FailedReads failed_in_search(files);

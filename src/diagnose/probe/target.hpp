@@ -10,11 +10,13 @@
 
 namespace whygpu {
 
-/// What the user asked to have checked. With nothing set: the Python that the shell would run.
+/// What the user asked to have checked. With nothing set: the active environment, or else that of the
+/// project around the current directory, or else the Python that the shell would run.
 struct Target {
     std::optional<std::string> python;
     std::optional<std::string> environment;
     std::optional<std::string> program;
+    std::optional<std::string> kernel;
     bool all_environments = false;
     std::optional<int> pid;
     std::optional<std::string> snapshot;

@@ -46,6 +46,10 @@ public:
                 });
             if (leads_there) on_the_way_.merge(with_dependants(*it.package));
         }
+        // A framework imports well without the undeclared needs of its own dependencies.
+        std::erase_if(on_the_way_, [&](const PythonPackage* it) {
+            return fault_.is_undeclared && it != fault_.asker && is_frameworks_package(it->name);
+        });
     }
 
     void follow(const GpuPackage& root) {
@@ -53,7 +57,7 @@ public:
             blame(root, root.imports(), {{"dependency.loads", {{"path", *file}}}});
             return;
         }
-        if (!on_the_way_.contains(root.package)) return;
+        if (!on_the_way_.contains(root.package) || !is_worth_following(root)) return;
         const std::vector<TracedImport> trace = trace_from(root.imports());
         for (const TracedImport& import : trace) {
             Messages evidence = failure_in(import);
@@ -61,7 +65,7 @@ public:
             blame(root, import_chain(trace, import), std::move(evidence));
             return;
         }
-        if (root.package != fault_.asker || fault_.files.empty()) return;
+        if (root.package != fault_.asker || fault_.kind != ImportFault::Kind::damaged) return;
         if (const std::string main = loader_.main_file(root); contains(fault_.files, main))
             blame(root, {}, {{"dependency.main_file", {{"path", main}}}});
     }
@@ -76,6 +80,13 @@ public:
     }
 
 private:
+    /// Many working environments lack an undeclared need, so that search has to be short. It leaves out the
+    /// packages that only run on a framework.
+    bool is_worth_following(const GpuPackage& root) const {
+        return !fault_.is_undeclared || root.package == fault_.asker || !root.gpu_files.empty() ||
+               contains(fault_.asker->dependants, root.package);
+    }
+
     std::vector<TracedImport> trace_from(const Strings& modules) {
         const auto is_on_the_way = [&](std::string_view module) {
             return on_the_way_.contains(inventory_.owner_of_module(module)) || is_missing(module);
@@ -95,7 +106,7 @@ private:
 
     /// A framework imports the modules of its plug-in by names that it computes, and catches their errors.
     const std::string* damaged_plugin_of(const GpuPackage& root) const {
-        if (root.framework == nullptr ||
+        if (root.framework == nullptr || fault_.kind != ImportFault::Kind::damaged ||
             !contains(root.framework->installed.attachments, fault_.asker->metadata, &Distribution::metadata))
             return nullptr;
         return find_if(fault_.files, [&](const std::string& it) {
@@ -118,6 +129,7 @@ private:
             case ImportFault::Kind::out_of_range:
                 if (is_askers && module.kind == Module::Kind::native) return numpy_too_old_for(module.file);
                 return inventory_.owner_of_module(module.name) == culprit_ ? lack_in(import) : Messages{};
+            case ImportFault::Kind::shadowed: return is_askers ? lack_in(import) : Messages{};
             case ImportFault::Kind::numpy_abi:
                 if (!is_askers || module.kind != Module::Kind::native ||
                     !is_built_for_numpy_1(files_, module.file))
@@ -158,6 +170,10 @@ private:
         return {{"dependency.numpy_newer", {{"path", file}, {"version", *oldest}}}};
     }
 
+    std::string what_lacks() const {
+        return fault_.kind == ImportFault::Kind::shadowed ? fault_.files.front() : culprit_->title();
+    }
+
     /// A module or a name that this version of the culprit does not have.
     Messages lack_in(const TracedImport& import) {
         const Module& module = *import.module;
@@ -170,12 +186,12 @@ private:
                     parent->makes_modules)
                     return {};
             }
-            return {{"dependency.lacks", {importer, {"name", module.name}, {"package", culprit_->title()}}}};
+            return {{"dependency.lacks", {importer, {"name", module.name}, {"package", what_lacks()}}}};
         }
         const Strings lacking = imports_.lacking(module, import.names);
         if (lacking.empty()) return {};
         return {{"dependency.lacks",
-                 {importer, {"name", module.name + "." + lacking.front()}, {"package", culprit_->title()}}}};
+                 {importer, {"name", module.name + "." + lacking.front()}, {"package", what_lacks()}}}};
     }
 
     Messages damage_in(const TracedImport& import) {
@@ -279,7 +295,10 @@ std::vector<ImportFault> find_import_faults(FileView& files, const ProcessSpec& 
         if (harms_only_a_feature(fault)) fault.victims.clear();
         if (fault.victims.empty() && required.contains(fault.asker)) finder.follow_asker();
     }
-    std::erase_if(faults, [](const ImportFault& it) { return it.is_undeclared && !it.breaks_asker; });
+    std::erase_if(faults, [](const ImportFault& it) {
+        return it.kind == ImportFault::Kind::shadowed ? it.victims.empty()
+                                                      : it.is_undeclared && !it.breaks_asker;
+    });
     return faults;
 }
 

@@ -14,6 +14,7 @@ struct ImportFault {
         out_of_range,  ///< A requirement is not met.
         known_pairing,
         numpy_abi,
+        shadowed,  ///< By a file of the user's own.
         damaged
     };
 
@@ -22,7 +23,7 @@ struct ImportFault {
     const PythonPackage* asker;     ///< The one that needs it. For damage, the damaged one.
     std::string versions;           ///< Of the culprit, that would do.
     std::string feature;            ///< What fails, where that is not the import.
-    Strings files;                  ///< The damaged ones.
+    Strings files;                  ///< The damaged ones, or the one that shadows it.
     bool only_lacks_files = false;  ///< They are all gone, and none is corrupt.
     bool is_undeclared = false;     ///< The asker does not require it, and only some releases import it.
     /// Importing the asker is sure to fail, though no GPU package was seen to import it.

@@ -52,6 +52,11 @@ public:
         }
         if (!is_known(package, "numpy", FaultKind::known_pairing) && predates_numpy(package))
             suspects.push_back({FaultKind::numpy_abi, "numpy", &package, "<2"});
+        if (std::string namesake = namesake_of(package); !namesake.empty())
+            suspects.push_back({.kind = FaultKind::shadowed,
+                                .culprit = package.name,
+                                .asker = &package,
+                                .files = {std::move(namesake)}});
         Strings damaged = damaged_files(files_, package);
         const bool is_corrupt =
             std::ranges::any_of(damaged, [&](const std::string& it) { return files_.exists(it); });
@@ -105,6 +110,33 @@ private:
         });
     }
 
+    bool has_module_of(const std::string& name) const {
+        return std::ranges::any_of(likely_modules_of(name), [&](const std::string& it) {
+            const std::string stem = replace_all(it, ".", "/");
+            return std::ranges::any_of(environment_.search_path, [&](const std::string& site) {
+                return files_.is_file(path::join(site, stem + ".py")) ||
+                       files_.is_file(path::join(site, stem + "/__init__.py"));
+            });
+        });
+    }
+
+    /// A file or package of the user's own that Python finds before one of this package's modules.
+    std::string namesake_of(const PythonPackage& package) const {
+        Strings directories = launch_.directories_in("PYTHONPATH");
+        if (!environment_.program_directory.empty()) directories.push_back(environment_.program_directory);
+        std::erase(directories, package.site);
+        for (const std::string& directory : directories) {
+            for (const std::string& module : package.public_modules()) {
+                if (!files_.list(directory, module + ".py").or_empty().empty())
+                    return path::join(directory, module + ".py");
+                const bool is_listed = !files_.list(directory, module).or_empty().empty();
+                if (is_listed && files_.is_file(path::join(directory, module + "/__init__.py")))
+                    return path::join(directory, module);
+            }
+        }
+        return {};
+    }
+
     void examine(const PythonPackage& package, const Pairing& pairing) {
         if (!pairing.unless.empty() &&
             launch_.variable(before(pairing.unless, "=")) == after(pairing.unless, "="))
@@ -118,10 +150,13 @@ private:
             const std::string& tested = needed.constraint.empty() ? own_versions : needed.constraint;
             const PythonPackage* installed = inventory_.named(needed.name);
             const std::string feature = pairing.fails == "import" ? "" : pairing.fails;
-            if (installed == nullptr && own != nullptr && own->dependency->extra.empty() &&
-                (feature.empty() || needed.constraint.empty()) && !is_supplied(needed.name))
+            // A package that checks its own requirements needs their metadata, and others only the module.
+            const bool is_missing = installed == nullptr && own != nullptr &&
+                                    own->dependency->extra.empty() && !is_supplied(needed.name) &&
+                                    (needed.constraint.empty() || !has_module_of(needed.name));
+            if (is_missing)
                 suspects.push_back({feature.empty() ? FaultKind::known_pairing : FaultKind::missing,
-                                    needed.name, &package, tested, feature});
+                                    needed.name, &package, own_versions, feature});
             // A feature survives another patch release, which conda's builds often have.
             const bool is_near =
                 installed != nullptr && !feature.empty() && needed.constraint.empty() &&

@@ -15,6 +15,7 @@ Strings libraries_opened_by(const Module& module, const PythonPackage& package, 
         const auto is_installed = [&](const std::string& it) { return imports.is_installed(it); };
         if (call.kind != ImportStatement::Kind::library || !std::ranges::all_of(call.only_with, is_installed))
             continue;
+        if (call.names.empty() && !module.loads_libraries) continue;
         const Strings candidates =
             filter(transform(package.native_files, &NativeFile::path), [&](const std::string& it) {
                 if (call.names.empty()) return !is_extension_module(it) && !has_text(it, ".libs/");

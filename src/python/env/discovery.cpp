@@ -4,6 +4,7 @@
 
 #include "base/util/lists.hpp"
 #include "base/util/path.hpp"
+#include "python/env/project.hpp"
 
 namespace whygpu {
 namespace {
@@ -71,6 +72,8 @@ std::vector<KnownEnvironment> known_environments(FileView& files, const ProcessS
     append(prefixes, launch.directories_in("CONDA_PREFIX"));
     append(prefixes, launch.directories_in("VIRTUAL_ENV"));
     for (const char* name : {".venv", "venv"}) prefixes.push_back(path::join(launch.directory, name));
+    if (const auto project = find_project(files, launch); project && project->tool == "pixi")
+        append(prefixes, files.expand(path::parent(project->prefix), "*"));
     for (const std::string& prefix : prefixes) add(prefix, path::name(prefix));
     return found;
 }

@@ -12,8 +12,8 @@ struct KnownEnvironment {
     std::string prefix;
 };
 
-/// The user's conda, virtualenvwrapper and pyenv environments, and any venv in the current directory.
-/// Found in the places where those tools keep them; no directory tree is walked.
+/// The user's conda, virtualenvwrapper and pyenv environments, any venv in the current directory, and those
+/// of a pixi project. Found in the places where those tools keep them; no directory tree is walked.
 std::vector<KnownEnvironment> known_environments(FileView& files, const ProcessSpec& launch);
 
 /// Installations of conda, mamba and micromamba, each of which may contain `envs` and `pkgs`.

@@ -33,7 +33,7 @@ Words products() {
 Words names() {
     Strings all = column("names");
     for (const auto& [name, columns] :
-         {std::pair{"known_packages", "name imports modules back_ends other_back_ends"},
+         {std::pair{"known_packages", "name imports modules back_ends other_back_ends libraries_in"},
           {"pairings", "package needs"},
           {"extensions", "name modules"},
           {"package_modules", "modules"},

@@ -12,6 +12,13 @@ namespace whygpu {
 /// Only the variables that bear on a diagnosis. The others may hold secrets, and never reach a snapshot.
 Variables allowed_only(Variables variables);
 
+/// A directory of the user's work that has an environment of its own.
+struct Project {
+    std::string tool;  ///< "uv", "pixi" or "Poetry". Empty for a plain .venv.
+    std::string root;
+    std::string prefix;
+};
+
 /// One way of starting Python or another program: everything outside the file system that decides what it
 /// loads.
 struct ProcessSpec {
@@ -28,6 +35,7 @@ struct ProcessSpec {
     Strings unread_hooks;     ///< Activation scripts that change the library path in ways we cannot follow.
     Strings failed_reads;     ///< What could not be read, of all that decides what this Python loads.
     Strings arguments;  ///< The options that select this launch. Not stored: a snapshot is named by its file.
+    std::optional<Project> project;  ///< Set if that is why this Python was chosen. Not stored.
 
     std::optional<std::string> variable(std::string_view name) const;
     std::string variable_or_empty(std::string_view name) const { return variable(name).value_or(""); }

@@ -85,7 +85,7 @@ def test_a_request_that_cannot_be_read(server, request_):
     ("request_", "gpu", "driver", "cause", "says", "nearest"),
     [
         ("tensorflow==1.15", "A10", "535", "arch-too-new", "8.6 needs CUDA 11.0", "2.4.4"),
-        ("tensorflow", "RTX 5090", "580", "arch-too-new", "is 12.0", "2.22.0"),
+        ("tensorflow", "RTX 5090", "580", "arch-too-new", "is 12.0", "2.22.1"),
         ("torch==2.4", "RTX 5090", "580", "arch-too-new", "5.0 to 9.0", "2.7.1"),
         ("torch>=2.15", "V100", "580", "arch-too-old", "is 7.0", "2.14.1"),
         ("tensorflow==1.14", "2080ti", "384.130", "driver-too-old", "needs driver 410.48", "1.12.3"),
@@ -93,7 +93,6 @@ def test_a_request_that_cannot_be_read(server, request_):
         ("tensorflow==2.4 cuda=11.2", "A10", "535", "toolkit-mismatch", "for CUDA 11.0", "2.4.0"),
         ("torch==2.6 torchvision==0.15", "A10", "535", "toolkit-mismatch", "torchvision 0.21", "2.6.0"),
         ("torch==2.6 tensorflow==2.18", "A10", "535", "package-conflict", "pins NVIDIA's wheels", "2.6.0"),
-        ("tensorflow==1.16", "V100", "535", "no-such-release", "from 1.0.0", "1.15.5"),
     ],
 )
 def test_when_nothing_fits_the_constraint_is_named(server, request_, gpu, driver, cause, says, nearest):
@@ -220,3 +219,15 @@ def test_a_snapshot_stands_for_its_machine(server, old_lab, here):
     assert builds(here.report("advise", "tensorflow", "--machine", "lab.json")) == builds(
         advise(server, "tensorflow", gpu="")
     )
+
+
+def test_a_release_that_the_tables_lack_is_unknown(server):
+    report = advise(server, "tensorflow==1.16", "V100", "535")
+    assert (report.status, "from 1.0.0" in report.text("undetermined")) == (0, True)
+
+
+@pytest.mark.parametrize(("version", "is_added"), [("2.6.0", True), ("2.7.0", False)])
+def test_uv_is_told_about_the_setuptools_that_old_tritons_import(server, version, is_added):
+    assert (
+        "setuptools" in str(advise(server, f"torch=={version}", "A10", "570").json["candidates"][0])
+    ) == is_added

@@ -10,6 +10,7 @@
 
 #include "base/os/edit.hpp"
 #include "base/util/amounts.hpp"
+#include "base/util/digest.hpp"
 #include "base/util/lists.hpp"
 #include "base/util/path.hpp"
 #include "commands/fix/apply/strict_reads.hpp"
@@ -38,19 +39,10 @@ std::string from_root(const std::string& directory, std::string_view file) {
                : std::string(after(path::tidy("/root/" + path::join(directory, file)), "/root/"));
 }
 
-/// RECORD has URL-safe base64, in which two characters make three hexadecimal digits.
-std::string hex_of_base64(std::string_view text) {
-    constexpr std::string_view alphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-    constexpr std::string_view digits = "0123456789abcdef";
-    constexpr std::size_t sha256_length = 43;
-    if (text.size() != sha256_length) return {};
-    std::string hex;
-    for (std::size_t i = 0; i < text.size(); i += 2) {
-        const std::size_t bits =
-            (alphabet.find(text[i]) << 6U) | (i + 1 < text.size() ? alphabet.find(text[i + 1]) : 0);
-        for (const unsigned shift : {8U, 4U, 0U}) hex += digits[(bits >> shift) & 0xFU];
-    }
-    return hex.substr(0, SHA256_DIGEST_STRING_LENGTH - 1);
+std::string recorded_sha256(std::string_view field) {
+    constexpr std::size_t length_in_base64 = 43;
+    const std::string_view digest = after(field, "sha256=");
+    return digest.size() == length_in_base64 ? hex_of_base64(digest) : "";
 }
 
 /// "path,sha256=...,size", where a path with a comma in it is quoted.
@@ -58,7 +50,7 @@ void add_record_row(const std::string& site, const std::string& row, InstalledPa
     Strings fields = split(row, ",");
     if (fields.size() < 3) return;
     const RecordedFile file{parse_number<std::int64_t>(fields.back()),
-                            hex_of_base64(after(fields[fields.size() - 2], "sha256="))};
+                            recorded_sha256(fields[fields.size() - 2])};
     fields.resize(fields.size() - 2);
     const std::string name = join(fields, ",");
     package

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "system/snapshot/file_view.hpp"
+#include "system/snapshot/launch.hpp"
+
+namespace whygpu {
+
+/// The nearest project with an environment, from the launch's directory upwards.
+std::optional<Project> find_project(FileView& files, const ProcessSpec& launch);
+
+/// Whether the user has chosen an environment for this shell. conda's base does not count, since most shells
+/// start in it.
+bool has_active_environment(FileView& files, const ProcessSpec& launch);
+
+/// Whether pixi's manifest changes the library path on activation, which whygpu does not follow.
+bool has_unread_activation(FileView& files, const Project& project);
+
+}  // namespace whygpu
