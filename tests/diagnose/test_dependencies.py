@@ -512,6 +512,8 @@ def test_pytorch_cannot_train_without_sympy(server, torch):
         ["dependency-missing"],
         True,
     )
+    install(torch.site, "trainer==1.0", {"trainer/__init__.py": "import sympy\n"}, "torch")
+    assert server.check().ids("error") == ["dependency-missing"]
     install(torch.site, "sympy==1.14.0", {"sympy/__init__.py": ""})
     assert server.check().alarms == []
 

@@ -283,7 +283,7 @@ std::vector<ImportFault> find_import_faults(FileView& files, const ProcessSpec& 
     }
     std::vector<ImportFault> faults = find_import_suspects(files, launch, inventory, needed);
     for (ImportFault& fault : faults) {
-        if (!fault.feature.empty()) continue;
+        if (!fault.feature.empty() && fault.kind != ImportFault::Kind::missing) continue;
         if (fault.kind == ImportFault::Kind::missing &&
             setuptools_may_supply(fault.culprit, gpu_packages, imports))
             continue;
