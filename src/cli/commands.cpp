@@ -11,6 +11,7 @@
 #include "cli/parser.hpp"
 #include "cli/user_tables.hpp"
 #include "cli/uvx.hpp"
+#include "commands/project/project_command.hpp"
 
 namespace whygpu::cli {
 namespace {
@@ -30,11 +31,24 @@ void add_standard_options(Command& command, std::optional<std::string>& language
 /// In the order of the help, with the default first. `man` and `completions` describe the others, and have no
 /// function of their own.
 Commands all_commands(std::optional<std::string>& shell) {
-    Commands commands{check_command(),    libs_command(),        demo_command(),   advise_command(),
-                      fix_command(),      use_command(),         verify_command(), explain_command(),
-                      snapshot_command(), gpus_command(),        top_command(),    pick_command(),
-                      run_command(),      port_command(),        diff_command(),   fleet_command(),
-                      Command("man"),     Command("completions")};
+    Commands commands{check_command(check_project),
+                      libs_command(),
+                      demo_command(),
+                      advise_command(),
+                      fix_command(),
+                      use_command(),
+                      verify_command(),
+                      explain_command(),
+                      snapshot_command(),
+                      gpus_command(),
+                      top_command(),
+                      pick_command(),
+                      run_command(),
+                      port_command(),
+                      diff_command(),
+                      fleet_command(),
+                      Command("man"),
+                      Command("completions")};
     commands.back().choice("SHELL", {"bash", "zsh", "fish"}, shell).is_required = true;
     return commands;
 }

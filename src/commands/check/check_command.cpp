@@ -13,6 +13,8 @@ namespace {
 
 struct CheckCommandOptions : CommonOptions {
     bool markdown = false;
+    std::optional<std::string> project;
+    ProjectCheck check_project = nullptr;
 };
 
 Outcome report(Machine& machine, const CheckOptions& check_options, const Messages& remarks,
@@ -33,6 +35,7 @@ Result<Outcome> run_demo(const CheckCommandOptions& options) {
 }
 
 Result<Outcome> run_check(const CheckCommandOptions& options) {
+    if (options.project) return options.check_project(options, *options.project);
     const auto check_options = check_options_for(options);
     if (!check_options) return failure(check_options.error());
     const auto session = open_target(options.target, options.probe);
@@ -52,13 +55,17 @@ Result<Outcome> run_check(const CheckCommandOptions& options) {
 
 }  // namespace
 
-Command check_command() {
+Command check_command(ProjectCheck check_project) {
     Command command("check");
     CheckCommandOptions& options = command.runs(run_check);
     add_output(command, options);
     command.flag("--markdown", options.markdown).excludes = {"--json"};
     add_optional_checks(command, options);
     add_package(command, options);
+    options.check_project = check_project;
+    command.text("--project", "PATH", options.project).excludes = words(
+        "--markdown --package --profiling --compile --python --env --kernel --program --all-envs --pid "
+        "--snapshot");
     add_target(command, options);
     add_other_machine(command, options);
 

@@ -93,8 +93,12 @@ public:
     std::function<Result<Outcome>(const Strings& typed)> run;
 };
 
+struct CommonOptions;
+/// `check --project` builds on `advise`, which builds on `check`, so it is passed in.
+using ProjectCheck = Result<Outcome> (*)(const CommonOptions&, const std::string& path);
+
 Command advise_command();
-Command check_command();
+Command check_command(ProjectCheck check_project);
 Command demo_command();
 Command diff_command();
 Command explain_command();

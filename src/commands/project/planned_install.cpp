@@ -1,0 +1,48 @@
+#include "commands/project/planned_install.hpp"
+
+#include "base/util/lists.hpp"
+#include "base/util/path.hpp"
+#include "python/packages/markers.hpp"
+
+namespace whygpu::project {
+
+std::string PlannedPackage::pin() const {
+    const bool is_exact = versions.starts_with("==") && versions.find_first_of(",*|") == std::string::npos;
+    return is_exact ? std::string(trim(versions, "=")) : "";
+}
+
+std::string PlannedPackage::title() const {
+    const bool has_tag = manager == envfile::Manager::pip && !build.empty();
+    return name + (pin().empty() ? versions : " " + pin()) + (has_tag ? "+" + build : "");
+}
+
+const PlannedPackage* PlannedInstall::named(std::string_view name) const {
+    return find_if(packages, [&](const PlannedPackage& it) { return it.name == name; });
+}
+
+bool applies_on_linux(const std::string& marker) {
+    constexpr int oldest_python = 6;
+    constexpr int newest_python = 20;
+    for (int minor = oldest_python; minor <= newest_python; ++minor) {
+        if (evaluate_marker(marker, Version::of(3, minor, 0)).applies) return true;
+    }
+    return false;
+}
+
+std::optional<PlannedPackage> planned_from(const envfile::Package& package, envfile::Manager manager) {
+    if (!applies_on_linux(package.marker)) return std::nullopt;
+    PlannedPackage it{package.key(manager), package.version, manager, package.build, package.extras};
+    if (manager == envfile::Manager::conda) return it;
+
+    const Strings wheel = split(path::name(before(package.url, "#")), "-");
+    if (wheel.size() > 2 && wheel.back().ends_with(".whl")) {
+        it.versions = "==" + replace_all(to_lower(wheel[1]), "%2b", "+");
+    } else {
+        it.is_from_source = !package.url.empty();
+    }
+    it.build = after(it.versions, "+");
+    it.versions = replace_all(before(it.versions, "+"), " ", "");
+    return it;
+}
+
+}  // namespace whygpu::project

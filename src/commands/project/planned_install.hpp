@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/util/result.hpp"
+#include "base/util/text.hpp"
+#include "base/util/version.hpp"
+#include "commands/port/envfile/package.hpp"
+
+/// `check --project`: what a project's files would install, and whether that can use the GPU.
+namespace whygpu::project {
+
+struct PlannedPackage {
+    std::string name;      ///< Normalised.
+    std::string versions;  ///< For `satisfies`, without a local tag.
+    envfile::Manager manager = envfile::Manager::pip;
+    std::string build;  ///< conda's build string, or a wheel's local tag such as cu124.
+    std::string extras;
+    std::string variant;  ///< Such as cu124, if it is taken from an index for that. "?" if that is unclear.
+    bool is_from_source = false;
+
+    /// The one version that it allows, or nothing.
+    std::string pin() const;
+    /// As in "torch 2.6.0+cu124" and "jax>=0.6".
+    std::string title() const;
+};
+
+struct BaseImage {
+    std::string name;
+    Version cuda;
+};
+
+/// What would be installed on Linux x86-64. A name occurs twice if extras or Python's version choose.
+struct PlannedInstall {
+    std::string file;  ///< The one that was read, which may be the lock file beside the one that was named.
+    std::vector<PlannedPackage> packages;
+    bool is_locked = false;  ///< The dependencies are listed too.
+    bool is_image = false;   ///< It has a system of its own.
+    std::optional<BaseImage> base_image;
+    bool is_pixi = false;
+    bool hides_cuda = false;  ///< pixi's solver is told of no CUDA.
+    Strings unread;           ///< Files and commands that may install more.
+
+    const PlannedPackage* named(std::string_view name) const;
+};
+
+/// Returns a file's bytes, so that the readers do no I/O.
+using ReadFile = std::function<Result<std::string>(const std::string& path)>;
+
+/// Nothing if its marker rules out Linux on x86-64, with every Python.
+std::optional<PlannedPackage> planned_from(const envfile::Package& package, envfile::Manager manager);
+bool applies_on_linux(const std::string& marker);
+
+}  // namespace whygpu::project

@@ -1,0 +1,86 @@
+#include "commands/project/project_command.hpp"
+
+#include "base/os/edit.hpp"
+#include "base/os/file.hpp"
+#include "base/output/catalogue.hpp"
+#include "base/util/amounts.hpp"
+#include "base/util/encoding.hpp"
+#include "base/util/lists.hpp"
+#include "base/util/path.hpp"
+#include "commands/advise/destination_io.hpp"
+#include "commands/common/common.hpp"
+#include "commands/port/envfile/secrets.hpp"
+#include "commands/project/project_report.hpp"
+#include "commands/project/readers.hpp"
+#include "diagnose/probe/host.hpp"
+
+namespace whygpu::cli {
+namespace {
+
+using project::PlannedInstall;
+
+Result<std::string> read_project_file(const std::string& path) {
+    constexpr std::size_t max_size = 32 * mebibyte;
+    auto bytes = os::read_input(path, max_size);
+    if (!bytes) return file_error("cannot.read", path, bytes.error().message());
+    return std::move(*bytes);
+}
+
+/// A lock file says more than its manifest, so it is preferred. Empty for a directory with no such file.
+std::string file_for(const std::string& path) {
+    const std::string name = path::name(path);
+    const bool is_directory = os::status_of(path + "/.").has_value();
+    Strings names;
+    if (is_directory || name == "pyproject.toml") names = words("pixi.lock uv.lock poetry.lock");
+    if (name == "pixi.toml") names = {"pixi.lock"};
+    if (is_directory)
+        append(
+            names,
+            words("pixi.toml environment.yml environment.yaml requirements.txt pyproject.toml Dockerfile"));
+    for (const std::string& it : names) {
+        std::string file = path::join(is_directory ? path : path::parent(path), it);
+        if (os::status_of(file)) return file;
+    }
+    return is_directory ? "" : path;
+}
+
+Result<PlannedInstall> parse(const std::string& file, const std::string& bytes) {
+    const std::string name = to_lower(path::name(file));
+    if (name.ends_with(".toml") || (name.ends_with(".lock") && !name.starts_with("requirements"))) {
+        const auto text = decode_unicode(bytes);
+        if (!text) return user_error(text.error());
+        if (name.ends_with(".toml")) return project::read_toml_manifest(*text, name.starts_with("pixi"));
+        return name.starts_with("pixi") ? project::read_pixi_lock(*text) : project::read_toml_lock(*text);
+    }
+    if (!has_text(name, "dockerfile") && !has_text(name, "containerfile"))
+        return project::read_requirements(bytes, file, read_project_file);
+    const auto decoded = decode_text(bytes);
+    if (!decoded) return user_error(decoded.error());
+    return project::read_dockerfile(decoded->text, file, read_project_file);
+}
+
+Result<PlannedInstall> read_project(const std::string& typed) {
+    const std::string file = typed == "-" ? typed : file_for(path::join(own_directory(), typed));
+    if (file.empty()) return user_error({"project_error.no_file", {{"path", typed}}});
+    const auto bytes = read_project_file(file);
+    if (!bytes) return failure(bytes.error());
+    auto plan = parse(file, *bytes);
+    if (!plan) return file_error("error.in_file", file, plan.error());
+    plan->file = replace_all(file, "/./", "/");
+    return plan;
+}
+
+}  // namespace
+
+Result<Outcome> check_project(const CommonOptions& options, const std::string& path) {
+    const auto plan = read_project(path);
+    if (!plan) return failure(envfile::without_secrets(plan.error()));
+    return with_destination(options, [&](const Destination& there) {
+        const project::ProjectJudgement judgement = judge_project(*plan, there.context, there.planner);
+        return Outcome{options.json ? project_json(there.machine, judgement)
+                                    : project_text(there.machine, judgement, style_for(options)),
+                       exit_for(judgement.findings)};
+    });
+}
+
+}  // namespace whygpu::cli

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "commands/common/options.hpp"
+
+namespace whygpu::cli {
+
+/// `check --project PATH`.
+Result<Outcome> check_project(const CommonOptions& options, const std::string& path);
+
+}  // namespace whygpu::cli

@@ -1,0 +1,253 @@
+#include "commands/project/project_judgement.hpp"
+
+#include <algorithm>
+
+#include "base/tables/extensions.hpp"
+#include "base/tables/packages.hpp"
+#include "base/util/escape.hpp"
+#include "base/util/lists.hpp"
+#include "base/util/path.hpp"
+#include "commands/advise/advice.hpp"
+#include "commands/advise/obstacles.hpp"
+#include "commands/project/framework_builds.hpp"
+#include "commands/project/torch_builds.hpp"
+#include "diagnose/fixes/driver.hpp"
+#include "diagnose/workloads/bitsandbytes.hpp"
+
+namespace whygpu::project {
+namespace {
+
+class ProjectJudge {
+public:
+    ProjectJudge(const PlannedInstall& plan, const CheckContext& context, const InstallPlanner& planner)
+        : plan_(plan), context_(context), planner_(planner), search_(context, {}, {}), result_{plan.file} {}
+
+    ProjectJudgement judge() && {
+        std::vector<std::vector<PlannedBuild>> frameworks;
+        for (const FrameworkInfo& it : all_frameworks()) {
+            if (auto builds = planned_builds(plan_, it); !builds.empty())
+                frameworks.push_back(std::move(builds));
+        }
+        for (const std::vector<PlannedBuild>& builds : frameworks) {
+            const bool is_incidental = builds.front().framework->is_often_a_dependency &&
+                                       frameworks.size() > 1 &&
+                                       builds.front().kind == PlannedBuild::Kind::not_cuda;
+            if (!is_incidental) judge_alternatives(builds);
+        }
+        for (const PlannedPackage& it : plan_.packages) judge_other_package(it);
+        judge_base_image();
+
+        Findings& findings = result_.findings;
+        if (!plan_.unread.empty()) findings.undetermined({"project.unread", {{"sources", plan_.unread}}});
+        if (result_.packages.empty() && plan_.unread.empty())
+            findings.undetermined(plan_.is_locked ? "project.nothing_locked" : "project.nothing_named");
+        findings.ensure_fix({"project.check_later", {planner_.whygpu("check")}});
+        Findings machine = judge_machine(context_);
+        for (JudgedPackage& it : result_.packages) it.verdict = std::max(it.verdict, machine.verdict());
+        machine.merge(findings);
+        findings = std::move(machine);
+        return std::move(result_);
+    }
+
+private:
+    void record(const PlannedPackage& package, Findings findings, const std::optional<Version>& cuda) {
+        result_.packages.push_back({package.name, package.pin(), findings.verdict(), cuda});
+        for (Finding& it : findings.all()) it.packages = {package.name};
+        append(result_.findings.all(), std::move(findings.all()));
+    }
+
+    /// A project may offer several builds, such as one extra for the CPU and one for each CUDA.
+    void judge_alternatives(const std::vector<PlannedBuild>& builds) {
+        const std::vector<Findings> each =
+            transform(builds, [&](const PlannedBuild& it) { return judge_build(it); });
+        const bool agree = std::ranges::all_of(
+            each, [&](const Findings& it) { return it.verdict() == each.front().verdict(); });
+        const PlannedBuild& first = builds.front();
+        if (agree) {
+            record(*first.package, each.front(),
+                   first.releases.size() == 1 ? first.releases.front()->cuda : first.cuda);
+            return;
+        }
+        Findings findings;
+        Finding& finding =
+            findings.undetermined({"project.depends_on_choice", {{"name", first.package->name}}});
+        for (std::size_t i = 0; i < builds.size(); ++i) {
+            finding.because(each[i].verdict() == Verdict::ready
+                                ? Message("project.works", {{"package", title_of_line(builds[i])}})
+                                : Message("project.one_choice", {{"reason", each[i].all().front().summary}}));
+        }
+        record({first.package->name}, findings, std::nullopt);
+    }
+
+    static std::string title_of_line(const PlannedBuild& build) {
+        const PlannedPackage& it = *build.package;
+        const bool names_index = it.build.empty() && !build.framework->index.empty() && it.variant.size() > 1;
+        return it.title() + (names_index ? " (" + it.variant + ")" : "");
+    }
+
+    Fix other_builds(const PlannedBuild& build) const {
+        const auto pin = Version::parse(build.package->pin());
+        const std::string request = build.framework->name + (pin ? "==" + pin->text : "");
+        return {{"dependency.choose_build", {{"requirement", request}}},
+                {planner_.whygpu("advise") + " " + shell_word(request)}};
+    }
+
+    Findings judge_build(const PlannedBuild& build) const {
+        Findings findings;
+        const Message::Value package("package", title_of_line(build));
+        if (build.kind == PlannedBuild::Kind::not_cuda) {
+            Finding& finding =
+                findings.error("cpu-only-build", Effect::gpu_unused, {"project.not_cuda", {package}});
+            const bool is_pixis_choice = plan_.is_pixi && build.package->manager == envfile::Manager::conda;
+            finding.because(is_pixis_choice ? "project.pixi_needs_cuda" : "project.not_cuda_why");
+            const int cuda = context_.hardware.cuda_level.value_or(Version::of(12, 0)).major;
+            if (is_pixis_choice)
+                finding.fix("project.tell_pixi",
+                            {"pixi workspace system-requirements add cuda " + std::to_string(cuda) +
+                             " --manifest-path " + shell_word(path::parent(plan_.file))});
+            finding.fix({other_builds(build)});
+        } else if (build.releases.empty()) {
+            if (build.cuda) judge_cuda(*build.cuda, title_of_line(build), findings);
+            if (findings.all().empty()) findings.undetermined({"project.not_in_tables", {package}});
+        } else {
+            judge_releases(build, findings);
+        }
+        if (findings.verdict() == Verdict::not_ready) {
+            Finding& first = findings.all().front();
+            if (first.id != "cpu-only-build") first.fixes.insert(first.fixes.begin(), other_builds(build));
+        }
+        return findings;
+    }
+
+    /// What holds for anything that is built with this CUDA.
+    void judge_cuda(const Version& cuda, const std::string& title, Findings& findings) const {
+        const Message::Value package("package", title);
+        if (!context_.hardware.may_run(cuda)) {
+            findings.error("driver-too-old", Effect::gpu_unused, {"project.driver", {package}})
+                .because({"advice.needs_driver",
+                          {{"build", title},
+                           {"cuda", cuda},
+                           {"minimum", minimum_driver(cuda).value_or(Version{})},
+                           {"level", context_.hardware.cuda_level.value_or(Version{})}}})
+                .fix(plan::newer_driver(context_, minimum_driver(cuda)));
+        }
+        const CudaRelease* release = find_cuda_release(cuda);
+        for (const Gpu& gpu : context_.hardware.to_serve()) {
+            if (release == nullptr || !findings.all().empty() || !gpu.capability ||
+                gpu.capability >= release->lowest_capability)
+                continue;
+            findings
+                .error("arch-too-old", Effect::work_fails, {"project.no_code", {package, {"gpu", gpu.name}}})
+                .because({"project.cuda_dropped", {{"cuda", cuda}, {"lowest", release->lowest_capability}}});
+        }
+    }
+
+    std::optional<Message> objection(const FrameworkRelease& release) const {
+        const bool lacks_only_glibc =
+            search_.clears(release, Obstacle::gpu) && search_.clears(release, Obstacle::driver);
+        return plan_.is_image && lacks_only_glibc ? std::nullopt : objection_to(context_, search_, release);
+    }
+
+    void judge_releases(const PlannedBuild& build, Findings& findings) const {
+        const Message::Value package("package", title_of_line(build));
+        const FrameworkRelease& newest = *build.releases.back();
+        const auto failing = std::ranges::count_if(
+            build.releases, [&](const FrameworkRelease* it) { return objection(*it).has_value(); });
+        const std::optional<Message> reason = objection(newest);
+        if (build.allows_newer || (failing > 0 && failing < std::ssize(build.releases))) {
+            findings.undetermined({"project.unpinned", {package}})
+                .because(reason.value_or(Message("project.works", {{"package", title_of(newest)}})))
+                .fix({other_builds(build)});
+        } else if (reason) {
+            report_objection(newest, package, *reason, findings);
+        } else if (!build.brings_libraries) {
+            findings.undetermined({"project.no_libraries", {package, {"cuda", newest.cuda}}})
+                .fix({other_builds(build)});
+        }
+    }
+
+    void report_objection(const FrameworkRelease& release, const Message::Value& package,
+                          const Message& reason, Findings& findings) const {
+        if (const Gpu* gpu = search_.unserved_by(release)) {
+            const Version capability = gpu->capability.value_or(Version{});
+            const bool is_newer = capability > release.highest_capability;
+            const Message summary("project.no_code", {package, {"gpu", gpu->name}});
+            if (is_newer && (release.info().carries_ptx || first_cuda_for(capability) == nullptr)) {
+                findings.undetermined({"project.through_ptx", {package, {"gpu", gpu->name}}}).because(reason);
+            } else {
+                findings
+                    .error(is_newer ? FindingId("arch-too-new") : FindingId("arch-too-old"),
+                           Effect::work_fails, summary)
+                    .because(reason);
+            }
+        }
+        if (!search_.clears(release, Obstacle::driver)) {
+            judge_cuda(release.cuda, title_of(release), findings);
+        } else if (findings.all().empty()) {
+            findings.error("cxx-runtime-too-old", Effect::import_fails, {"project.glibc", {package}})
+                .because(reason);
+        }
+    }
+
+    void judge_other_package(const PlannedPackage& it) {
+        const ExtensionKind* extension = extension_kind(it.name);
+        const KnownPackage* known = known_package(it.name);
+        const bool has_own_gpu_code =
+            known != nullptr &&
+            (!known->back_ends.empty() || !known->libraries_in.empty() || it.name == bitsandbytes_name);
+        if ((extension == nullptr && !has_own_gpu_code) ||
+            contains(result_.packages, it.name, &JudgedPackage::name))
+            return;
+
+        Findings findings;
+        const Message::Value package("package", it.title());
+        for (const Gpu& gpu : context_.hardware.to_serve()) {
+            if (extension != nullptr && gpu.capability && gpu.capability < extension->lowest &&
+                findings.all().empty())
+                findings
+                    .error("arch-too-old", Effect::work_fails,
+                           {"project.no_code", {package, {"gpu", gpu.name}}})
+                    .because({"project.needs_capability",
+                              {{"name", it.name}, {"lowest", extension->lowest.value_or(Version{})}}});
+        }
+        const std::optional<PlannedBuild> partner = judge_against_torch(plan_, it, findings);
+        if (findings.all().empty() && !partner) findings.undetermined({"project.not_in_tables", {package}});
+        if (partner) findings.ensure_fix(other_builds(*partner));
+        record(it, std::move(findings), std::nullopt);
+        for (const JudgedPackage& other : result_.packages) {
+            Verdict& own = result_.packages.back().verdict;
+            if (partner && other.name == partner->package->name) own = std::max(own, other.verdict);
+        }
+    }
+
+    void judge_base_image() {
+        if (!plan_.base_image) return;
+        const auto& [name, cuda] = *plan_.base_image;
+        const Hardware& hardware = context_.hardware;
+        if (!hardware.cuda_level || hardware.level_is_floor || cuda <= hardware.cuda_level) return;
+        // The image's own compatibility libraries help on data-centre GPUs, with some drivers.
+        const bool is_consumer =
+            std::ranges::any_of(hardware.to_serve(), [](const Gpu& it) { return has_text(it.name, "TX "); });
+        Findings findings;
+        if (is_consumer && !hardware.may_run(cuda)) judge_cuda(cuda, name, findings);
+        if (findings.all().empty())
+            findings.undetermined(
+                {"project.image_needs", {{"image", name}, {"cuda", cuda}, {"level", *hardware.cuda_level}}});
+        append(result_.findings.all(), std::move(findings.all()));
+    }
+
+    const PlannedInstall& plan_;
+    const CheckContext& context_;
+    const InstallPlanner& planner_;
+    Search search_;
+    ProjectJudgement result_;
+};
+
+}  // namespace
+
+ProjectJudgement judge_project(const PlannedInstall& plan, const CheckContext& context,
+                               const InstallPlanner& planner) {
+    return ProjectJudge(plan, context, planner).judge();
+}
+
+}  // namespace whygpu::project

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "commands/project/planned_install.hpp"
+
+/// One reader for each kind of file. A failure names the line.
+namespace whygpu::project {
+
+/// uv.lock or poetry.lock.
+Result<PlannedInstall> read_toml_lock(std::string_view text);
+/// pyproject.toml or pixi.toml.
+Result<PlannedInstall> read_toml_manifest(std::string_view text, bool is_pixi_toml);
+Result<PlannedInstall> read_pixi_lock(std::string_view text);
+/// requirements.txt, environment.yml or a list of conda's. `path` is where its `-r` lines start from.
+Result<PlannedInstall> read_requirements(std::string_view bytes, const std::string& path,
+                                         const ReadFile& read);
+Result<PlannedInstall> read_dockerfile(std::string_view text, const std::string& path, const ReadFile& read);
+
+}  // namespace whygpu::project

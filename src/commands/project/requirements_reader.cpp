@@ -1,0 +1,95 @@
+#include "base/output/catalogue.hpp"
+#include "base/util/lists.hpp"
+#include "base/util/path.hpp"
+#include "commands/port/envfile/envfile.hpp"
+#include "commands/project/readers.hpp"
+#include "commands/project/torch_builds.hpp"
+
+namespace whygpu::project {
+namespace {
+
+/// pip treats a file and all that it includes as one list, with one set of indexes.
+class RequirementsReader {
+public:
+    explicit RequirementsReader(const ReadFile& read) : read_(read) {}
+
+    Result<void> add_file(std::string_view bytes, const std::string& path, bool has_constraints) {
+        const auto file = envfile::read_envfile(bytes);
+        if (!file) return failure(file.error());
+        for (const envfile::Manager manager : {envfile::Manager::conda, envfile::Manager::pip}) {
+            for (const envfile::EnvEntry& entry : file->list(manager)) {
+                if (entry.kind != envfile::EnvEntry::Kind::item) continue;
+                if (!entry.is_package()) {
+                    if (auto done = follow(entry.text, path); !done) return done;
+                } else if (auto it = planned_from(entry.package, manager)) {
+                    (has_constraints ? constraints_ : plan_.packages).push_back(std::move(*it));
+                }
+            }
+        }
+        return {};
+    }
+
+    PlannedInstall finish() && {
+        for (PlannedPackage& it : plan_.packages) {
+            if (it.manager == envfile::Manager::conda) continue;
+            it.variant = variant_;
+            for (const PlannedPackage& limit : constraints_) {
+                if (limit.name != it.name || !it.pin().empty()) continue;
+                it.versions = it.versions.empty() || !limit.pin().empty()
+                                  ? limit.versions
+                                  : it.versions + "," + limit.versions;
+                it.build = limit.build;
+            }
+        }
+        return std::move(plan_);
+    }
+
+private:
+    Result<void> follow(const std::string& directive, const std::string& from) {
+        constexpr std::size_t max_files = 64;
+        const std::string option =
+            directive.substr(0, directive.starts_with("--") ? directive.find_first_of(" =") : 2);
+        const std::string value(trim(std::string_view(directive).substr(option.size()), " =\"'"));
+        if (contains(words("-i -f --index-url --extra-index-url --find-links"), option)) {
+            const std::string variant = variant_of_index(value);
+            if (!variant.empty()) variant_ = variant_.empty() || variant_ == variant ? variant : "?";
+            return {};
+        }
+        const bool has_constraints = option == "-c" || option == "--constraint";
+        const bool is_included = has_constraints || option == "-r" || option == "--requirement";
+        if (!is_included || has_text(value, "://")) {
+            const bool installs =
+                is_included || option == "-e" || option == "--editable" || !option.starts_with('-');
+            if (installs) add_once(plan_.unread, directive);
+            return {};
+        }
+        const std::string path =
+            path::join(path::parent(from), trim(value.starts_with("file:") ? after(value, ":") : value));
+        if (contains(seen_, path::tidy(path))) return {};
+        seen_.push_back(path::tidy(path));
+        if (seen_.size() > max_files)
+            return user_error({"project_error.too_many_files", {{"count", max_files}}});
+        const auto bytes = read_(path);
+        if (!bytes) return failure(bytes.error());
+        return add_file(*bytes, path, has_constraints).map_error([&](const std::string& it) {
+            return value + ": " + it;
+        });
+    }
+
+    const ReadFile& read_;
+    PlannedInstall plan_;
+    std::vector<PlannedPackage> constraints_;
+    std::string variant_;
+    Strings seen_;
+};
+
+}  // namespace
+
+Result<PlannedInstall> read_requirements(std::string_view bytes, const std::string& path,
+                                         const ReadFile& read) {
+    RequirementsReader reader(read);
+    if (const auto done = reader.add_file(bytes, path, false); !done) return failure(done.error());
+    return std::move(reader).finish();
+}
+
+}  // namespace whygpu::project

@@ -1,0 +1,61 @@
+#include "commands/project/torch_builds.hpp"
+
+#include "base/util/lists.hpp"
+
+namespace whygpu::project {
+
+std::string variant_of_index(const std::string& url) {
+    const Strings parts = words(url, "/ =");
+    const std::string* variant = find_if(parts, [](const std::string& it) {
+        return it == "cpu" || it == "xpu" || glob_matches("cu[0-9]*[0-9]", it) || it.starts_with("rocm");
+    });
+    if (variant != nullptr) return *variant;
+    // These pages list every variant, and installers differ in which they take.
+    return has_text(url, "torch_stable") || has_text(url, "pytorch.org") ? "?" : "";
+}
+
+std::optional<PlannedPackage> framework_in_image(const std::string& image) {
+    const std::string_view tag = after(image, "pytorch/pytorch:");
+    const auto version = Version::parse(tag);
+    const auto cuda = Version::parse(after(tag, "-cuda"));
+    if (!version || !cuda) return std::nullopt;
+    return PlannedPackage{.name = "torch",
+                          .versions = "==" + version->text,
+                          .build = "cu" + std::to_string(cuda->major) + std::to_string(cuda->minor)};
+}
+
+std::optional<PlannedBuild> judge_against_torch(const PlannedInstall& plan, const PlannedPackage& extension,
+                                                Findings& findings) {
+    const std::vector<PlannedBuild> builds = planned_builds(plan, framework_info("torch"));
+    if (builds.empty()) return std::nullopt;
+    const PlannedBuild& torch = builds.front();
+    const bool is_companion = contains(torch.framework->companion_packages, extension.name);
+    const auto version = Version::parse(torch.package->pin());
+    const auto own = Version::parse(extension.pin());
+    // An installer takes the companion that goes with the release.
+    if (builds.size() > 1 || !version || !own || extension.manager == envfile::Manager::conda)
+        return is_companion ? std::optional(torch) : std::nullopt;
+
+    const auto report = [&](Message evidence) {
+        findings
+            .error("extension-abi-mismatch", Effect::import_fails,
+                   {"project.other_framework",
+                    {{"package", extension.title()}, {"framework", torch.package->title()}}})
+            .because(std::move(evidence));
+    };
+    // Prebuilt wheels are tagged like cu12torch2.5cxx11abiFALSE.
+    const auto built_for = Version::parse(after(extension.build, "torch"));
+    if (built_for && has_text(built_for->text, ".") && built_for->series() != version->series()) {
+        report({"project.tagged", {{"tag", extension.build}}});
+        return torch;
+    }
+    const FrameworkRelease* release = is_companion ? find_release("torch", *version) : nullptr;
+    const auto companion = release != nullptr ? companion_of(*release, extension.name) : std::nullopt;
+    if (companion && companion->exact && companion->version != own->series())
+        report({"advice.goes_with",
+                {{"build", torch.package->title()},
+                 {"companions", extension.name + " " + companion->version.text}}});
+    return companion ? std::optional(torch) : std::nullopt;
+}
+
+}  // namespace whygpu::project
