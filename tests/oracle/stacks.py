@@ -99,7 +99,7 @@ HEALTHY = {
         Stack("serving", f"{WHOLE_TORCH} ray[serve] gradio skorch", "ray gradio skorch"),
         Stack("newest-torch", "torch torchvision pytorch-ignite opacus", "torchvision ignite opacus"),
         Stack("equinox", "jax[cuda12]==0.10.2 equinox diffrax orbax-checkpoint", "equinox diffrax"),
-        Stack("rembg", "onnxruntime-gpu[cuda,cudnn]==1.23.2 rembg", "onnxruntime rembg"),
+        Stack("detection", f"{WHOLE_TORCH} torchvision effdet", "effdet"),
         Stack("recommenders", "tensorflow[and-cuda]==2.17.0 keras-tuner tensorflow-hub", "keras_tuner"),
         Stack("arrays", "cupy-cuda12x[ctk] dask[array] xarray cupy-xarray", "cupy dask.array cupy_xarray"),
     ]

@@ -40,8 +40,9 @@ Span verdict_of(const WorkloadResult& it) {
 /// framework.
 bool has_own_heading(const WorkloadResult& it, const Diagnosis& diagnosis) {
     const bool is_first = &it == &diagnosis.cases.front() || (&it - 1)->launch.python != it.launch.python;
-    return !it.is_other_package() || is_first || it.package->is_named || it.fails_as_extension ||
-           it.findings.verdict() != Verdict::ready || contains(it.findings.all(), true, &Finding::is_alarm);
+    return !it.is_other_package() || is_first || (it.package && it.package->is_named) ||
+           it.fails_as_extension || it.findings.verdict() != Verdict::ready ||
+           contains(it.findings.all(), true, &Finding::is_alarm);
 }
 
 std::vector<const WorkloadResult*> with_tables(const Diagnosis& diagnosis) {

@@ -203,9 +203,10 @@ void write_package_rows(Page& page, const Diagnosis& diagnosis, const ProcessSpe
         }
     }
     for (const WorkloadResult& it : diagnosis.cases) {
-        const bool has_alarm = contains(it.findings.all(), true, &Finding::is_alarm);
+        const bool has_warning =
+            it.verdict() == Verdict::ready && contains(it.findings.all(), true, &Finding::is_alarm);
         if (it.package && !it.framework && it.launch.python == launch.python &&
-            !contains(at_fault, it.package->name) && !(has_alarm && it.verdict() == Verdict::ready))
+            !contains(at_fault, it.package->name) && !has_warning)
             unremarked[it.verdict()].push_back(it.package->title());
     }
     for (const auto& [verdict, titles] : unremarked) {

@@ -145,6 +145,9 @@ std::string fix_text(const std::vector<RepairPlan>& plans, Style style) {
     Page page(style);
     for (const RepairPlan& plan : plans) {
         page.gap();
+        // The verdicts assume the hook, which has not run in this shell.
+        if (contains(plan.remarks, Message("repair.hook_is_idle")))
+            page.paragraph(0, {{render("repair.not_in_this_shell"), Tone::warning}});
         write_verdicts(page, plan.diagnosis);
         if (plan.error.empty()) {
             write_plan(page, plan);

@@ -1,3 +1,6 @@
+// A Dockerfile can do anything, so only plain `pip install` commands are followed. Whatever else could change
+// what they install is recorded as a doubt, which makes the verdict unknown.
+
 #include <algorithm>
 #include <map>
 #include <utility>
@@ -8,6 +11,7 @@
 #include "commands/port/envfile/envfile.hpp"
 #include "commands/project/readers.hpp"
 #include "commands/project/torch_builds.hpp"
+#include "diagnose/workloads/gpu_packages.hpp"
 #include "python/env/statements.hpp"
 #include "python/packages/version_spec.hpp"
 
@@ -18,7 +22,7 @@ namespace {
 std::vector<Strings> commands_in(std::string_view line) {
     std::vector<Strings> commands{{""}};
     char quote = 0;
-    for (const char c : line) {
+    for (const char c : before(line, " #")) {
         if (c == quote || (quote == 0 && (c == '"' || c == '\''))) {
             quote = quote == 0 ? c : '\0';
         } else if (quote == 0 && (c == '&' || c == ';' || c == '|')) {
@@ -33,8 +37,14 @@ std::vector<Strings> commands_in(std::string_view line) {
     return commands;
 }
 
-/// The arguments of `pip install`, as the lines of a requirements file.
-std::string as_requirements(const Strings& arguments) {
+/// The arguments of `pip install`, as the lines of a requirements file. Nothing if an option is not
+/// understood.
+std::optional<std::string> as_requirements(const Strings& arguments) {
+    static const Strings harmless = words(
+        "-U -q -qq -v --upgrade --quiet --verbose --user --system --no-cache --no-cache-dir --no-compile "
+        "--no-input "
+        "--break-system-packages --disable-pip-version-check --no-build-isolation --no-warn-script-location "
+        "--prefer-binary");
     static const Strings kept = words(
         "-r -c -e -i -f --requirement --constraint --editable --index-url --extra-index-url --find-links");
     static const Strings skipped = words(
@@ -44,15 +54,33 @@ std::string as_requirements(const Strings& arguments) {
     for (std::size_t at = 0; at < arguments.size(); ++at) {
         const std::string& word = arguments[at];
         const bool has_next = at + 1 < arguments.size();
+        if (word.starts_with('>') || word.starts_with("2>")) break;
         if (contains(skipped, word)) {
             ++at;
         } else if (contains(kept, word) && has_next) {
             lines += word + " " + arguments[++at] + "\n";
         } else if (!word.starts_with('-') || contains(kept, before(word, "="))) {
             lines += word + "\n";
+        } else if (!contains(harmless, word) && !contains(skipped, before(word, "="))) {
+            return std::nullopt;
         }
     }
     return lines;
+}
+
+/// Whether an instruction sets an index for later installs, hides the GPUs, or installs only under a
+/// condition.
+bool changes_installs(std::string_view keyword, const std::string& text) {
+    const auto has_any = [&](const char* signs) {
+        return std::ranges::any_of(words(signs), [&](const std::string& it) { return has_text(text, it); });
+    };
+    const bool sets_index = has_any("INDEX FIND_LINKS global.index global.extra pip.conf") &&
+                            (!variant_of_index(text).empty() || has_text(text, "$"));
+    const bool has_branches = keyword == "run" && has_text(text, "pip") &&
+                              std::ranges::any_of(words(text, " ;"), [](const std::string& it) {
+                                  return contains(words("if case for ||"), it);
+                              });
+    return sets_index || has_branches || has_any("<< TORCH_BACKEND CUDA_VISIBLE_DEVICES");
 }
 
 class DockerfileReader {
@@ -62,6 +90,7 @@ public:
     void add(std::string_view instruction, std::size_t line) {
         const std::string keyword = to_lower(instruction.substr(0, instruction.find_first_of(" \t")));
         const std::string rest = expanded(trim(instruction.substr(keyword.size())));
+        if (keyword != "arg" && changes_installs(keyword, rest)) doubt(line);
         if (keyword == "from") {
             start_stage(filter(words(rest), [](const std::string& it) { return !it.starts_with("--"); }));
         } else if (keyword == "arg" || keyword == "env") {
@@ -71,7 +100,10 @@ public:
         } else if (keyword == "run") {
             for (const Strings& it : commands_in(rest)) run(it, line);
         } else if (keyword == "copy" && has_text(rest, "--from")) {
-            leave_unread(line);
+            doubt(line);
+        } else if (const Strings files = words(rest);
+                   (keyword == "copy" || keyword == "add") && files.size() > 1) {
+            if (files.back().ends_with(".txt")) sources_[path::name(files.back())] = files[files.size() - 2];
         }
     }
 
@@ -94,8 +126,8 @@ private:
         return result.append(text);
     }
 
-    void leave_unread(std::size_t line) {
-        if (plan) add_once(plan->unread, path::name(path_) + ":" + std::to_string(line));
+    void doubt(std::size_t line) {
+        if (plan) add_once(plan->doubts, path::name(path_) + ":" + std::to_string(line));
     }
 
     /// Only the last stage becomes the image, with the stages that it is built on.
@@ -113,7 +145,7 @@ private:
         } else if (auto framework = framework_in_image(image)) {
             plan->packages.push_back(std::move(*framework));
         } else if (!contains(words("python ubuntu debian"), before(path::name(image), ":"))) {
-            plan->unread.push_back(image);
+            plan->doubts.push_back(image);
         }
     }
 
@@ -122,36 +154,53 @@ private:
         const auto install = std::ranges::find(command, "install");
         const bool uses_pip = std::any_of(command.begin(), install, is_pip) && install != command.end();
         if (!uses_pip) {
-            static const Strings others = words("conda mamba micromamba uv poetry pixi");
+            static const Strings others = words("conda mamba micromamba uv poetry pixi uninstall");
             if (std::ranges::any_of(command,
                                     [](const std::string& it) { return contains(others, path::name(it)); }))
-                leave_unread(line);
+                doubt(line);
             return;
         }
-        // A file is in the image by now, and most likely came from beside the Dockerfile.
-        const ReadFile read_beside = [&](const std::string& file) {
-            return read_(file).or_else(
-                [&](const std::string&) { return read_(path::join(path::parent(path_), path::name(file))); });
-        };
-        const std::string requirements = as_requirements({install + 1, command.end()});
-        const auto more = read_requirements(requirements, path_, read_beside);
-        if (!more || !more->unread.empty() || has_text(requirements, "$")) leave_unread(line);
+        const auto requirements = as_requirements({install + 1, command.end()});
+        const auto more = read_requirements(requirements.value_or(""), path_,
+                                            [&](const std::string& it) { return read_copied(it); });
+        if (!more || has_text(requirements.value_or(""), "$")) doubt(line);
         if (!more || !plan) return;
+        if (!more->unread.empty()) add_once(plan->unread, path::name(path_) + ":" + std::to_string(line));
+        const bool upgrades = contains(command, "-U") || contains(command, "--upgrade");
+        const PlannedInstall earlier = *plan;
         for (const PlannedPackage& it : more->packages) {
-            // pip keeps what is there if it will do.
-            const PlannedPackage* old = plan->named(it.name);
-            if (old != nullptr && !old->pin().empty() && it.build.empty() &&
-                satisfies(VersionRules::pip, old->pin(), it.versions))
-                continue;
-            std::erase_if(plan->packages, [&](const PlannedPackage& one) { return one.name == it.name; });
-            plan->packages.push_back(it);
+            if (may_replace_framework(earlier, it, upgrades)) doubt(line);
+            if (earlier.named(it.name) == nullptr) plan->packages.push_back(it);
         }
+    }
+
+    /// pip keeps a framework that is there already only if that meets the new requirement.
+    static bool may_replace_framework(const PlannedInstall& earlier, const PlannedPackage& it,
+                                      bool upgrades) {
+        if (const FrameworkInfo* owner = framework_with_companion(it.name))
+            return earlier.named(owner->name) != nullptr && (upgrades || !it.versions.empty()) &&
+                   earlier.named(it.name) == nullptr;
+        const PlannedPackage* old = is_frameworks_package(it.name) ? earlier.named(it.name) : nullptr;
+        if (old == nullptr) return false;
+        const bool is_met = it.versions.empty() ||
+                            (!old->pin().empty() && satisfies(VersionRules::pip, old->pin(), it.versions));
+        return !is_met || !it.build.empty() || !it.extras.empty() || (upgrades && it.pin().empty());
+    }
+
+    /// The file is in the image by now. It came from where a COPY says, or most likely from beside the
+    /// Dockerfile.
+    Result<std::string> read_copied(const std::string& file) const {
+        const std::string context = path::parent(path_);
+        if (const auto source = sources_.find(path::name(file)); source != sources_.end())
+            return read_(path::join(context, source->second));
+        return read_(path::is_within(file, context) ? file : path::join(context, path::name(file)));
     }
 
     const std::string& path_;
     const ReadFile& read_;
     std::map<std::string, std::string> variables_;
     std::map<std::string, PlannedInstall> stages_;
+    std::map<std::string, std::string> sources_;  ///< By the name that a file is copied to.
     std::string stage_name_;
 };
 

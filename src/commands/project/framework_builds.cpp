@@ -23,7 +23,8 @@ void read_conda_build(const PlannedInstall& plan, PlannedBuild& it) {
     const std::string& build = native != nullptr ? native->build : it.package->build;
     it.cuda = cuda_named_in(build);
     if (has_text(build, "cpu") || plan.named(it.framework->conda_cpu_package) != nullptr ||
-        (plan.hides_cuda && !it.cuda)) {
+        it.package->name.ends_with("-cpu") ||
+        (plan.hides_cuda && !it.cuda && plan.named(it.framework->conda_cuda_package) == nullptr)) {
         it.kind = BuildKind::not_cuda;
         return;
     }
@@ -92,12 +93,17 @@ void find_releases(const PlannedInstall& plan, PlannedBuild& it) {
     const std::string& extras = it.package->extras;
     const bool asks_for_wheels = (has_text(extras, "cuda") || has_text(extras, it.framework->extra)) &&
                                  !extras.empty() && !has_text(extras, "local");
-    const auto has_wheels = [](const FrameworkRelease* one) {
-        return one->wheels != FrameworkRelease::Wheels::none;
+    const auto finds_wheels = [](const FrameworkRelease* one) {
+        return one->wheels != FrameworkRelease::Wheels::none &&
+               one->run_path != FrameworkRelease::RunPath::incomplete;
     };
-    it.brings_libraries = it.framework->pins_wheels_unasked() ||
-                          (std::ranges::all_of(it.releases, has_wheels) &&
-                           (asks_for_wheels || std::ranges::any_of(plan.packages, is_cublas)));
+    const bool has_cublas = std::ranges::any_of(plan.packages, is_cublas);
+    // Poetry has been known to lock a framework from PyPI without the wheels that it requires.
+    const bool may_lack_wheels = plan.is_locked && !it.cuda && !has_cublas;
+    it.brings_libraries =
+        it.framework->pins_wheels_unasked()
+            ? !may_lack_wheels
+            : std::ranges::all_of(it.releases, finds_wheels) && (asks_for_wheels || has_cublas);
 }
 
 }  // namespace
@@ -111,8 +117,8 @@ std::vector<PlannedBuild> planned_builds(const PlannedInstall& plan, const Frame
         };
         if (package.manager == envfile::Manager::conda) {
             const std::string& name = framework.conda_name;
-            if (package.name != name && (package.name != name + "-gpu" || plan.named(name) != nullptr))
-                continue;
+            const bool selects_device = package.name == name + "-gpu" || package.name == name + "-cpu";
+            if (package.name != name && (!selects_device || plan.named(name) != nullptr)) continue;
             read_conda_build(plan, it);
         } else {
             if (std::ranges::none_of(framework.pip_packages, is_named)) continue;
@@ -124,8 +130,10 @@ std::vector<PlannedBuild> planned_builds(const PlannedInstall& plan, const Frame
     // The GPU build has a name of its own, and another package has brought the CPU one along.
     const std::vector<PlannedBuild> all = builds;
     std::erase_if(builds, [&](const PlannedBuild& it) {
-        return it.kind == BuildKind::not_cuda && std::ranges::any_of(all, [&](const PlannedBuild& other) {
-                   return other.kind != BuildKind::not_cuda && other.package->name != it.package->name;
+        return it.kind == BuildKind::not_cuda && !it.package->is_optional &&
+               std::ranges::any_of(all, [&](const PlannedBuild& other) {
+                   return other.kind != BuildKind::not_cuda && !other.package->is_optional &&
+                          other.package->name != it.package->name;
                });
     });
     return builds;

@@ -13,7 +13,9 @@ std::string PlannedPackage::pin() const {
 
 std::string PlannedPackage::title() const {
     const bool has_tag = manager == envfile::Manager::pip && !build.empty();
-    return name + (pin().empty() ? versions : " " + pin()) + (has_tag ? "+" + build : "");
+    const std::string version = pin().empty() ? versions : pin();
+    return name + (!version.empty() && is_digit(version.front()) ? " " : "") + version +
+           (has_tag ? "+" + build : "");
 }
 
 const PlannedPackage* PlannedInstall::named(std::string_view name) const {
@@ -36,6 +38,7 @@ std::optional<PlannedPackage> planned_from(const envfile::Package& package, envf
 
     const Strings wheel = split(path::name(before(package.url, "#")), "-");
     if (wheel.size() > 2 && wheel.back().ends_with(".whl")) {
+        it.is_from_source = !glob_matches("*linux*x86_64.whl", wheel.back()) && wheel.back() != "any.whl";
         it.versions = "==" + replace_all(to_lower(wheel[1]), "%2b", "+");
     } else {
         it.is_from_source = !package.url.empty();

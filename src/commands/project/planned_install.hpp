@@ -20,7 +20,8 @@ struct PlannedPackage {
     std::string build;  ///< conda's build string, or a wheel's local tag such as cu124.
     std::string extras;
     std::string variant;  ///< Such as cu124, if it is taken from an index for that. "?" if that is unclear.
-    bool is_from_source = false;
+    bool is_from_source = false;  ///< Or from a wheel for another platform.
+    bool is_optional = false;     ///< It comes only with one of the project's extras.
 
     /// The one version that it allows, or nothing.
     std::string pin() const;
@@ -42,7 +43,8 @@ struct PlannedInstall {
     std::optional<BaseImage> base_image;
     bool is_pixi = false;
     bool hides_cuda = false;  ///< pixi's solver is told of no CUDA.
-    Strings unread;           ///< Files and commands that may install more.
+    Strings unread;           ///< Places that may install more.
+    Strings doubts;  ///< Places that may change what is listed here, so that not even an error is certain.
 
     const PlannedPackage* named(std::string_view name) const;
 };

@@ -1,5 +1,7 @@
 #include "commands/project/project_command.hpp"
 
+#include <algorithm>
+
 #include "base/os/edit.hpp"
 #include "base/os/file.hpp"
 #include "base/output/catalogue.hpp"
@@ -13,6 +15,8 @@
 #include "commands/project/project_report.hpp"
 #include "commands/project/readers.hpp"
 #include "diagnose/probe/host.hpp"
+#include "diagnose/workloads/gpu_packages.hpp"
+#include "python/packages/version_spec.hpp"
 
 namespace whygpu::cli {
 namespace {
@@ -46,6 +50,8 @@ std::string file_for(const std::string& path) {
 
 Result<PlannedInstall> parse(const std::string& file, const std::string& bytes) {
     const std::string name = to_lower(path::name(file));
+    if (name.starts_with("pipfile") || name.starts_with("pylock."))
+        return user_error("project_error.unsupported");
     if (name.ends_with(".toml") || (name.ends_with(".lock") && !name.starts_with("requirements"))) {
         const auto text = decode_unicode(bytes);
         if (!text) return user_error(text.error());
@@ -59,15 +65,42 @@ Result<PlannedInstall> parse(const std::string& file, const std::string& bytes) 
     return project::read_dockerfile(decoded->text, file, read_project_file);
 }
 
-Result<PlannedInstall> read_project(const std::string& typed) {
-    const std::string file = typed == "-" ? typed : file_for(path::join(own_directory(), typed));
-    if (file.empty()) return user_error({"project_error.no_file", {{"path", typed}}});
+/// The tools update a lock file that no longer meets its manifest.
+bool is_stale(const PlannedInstall& lock, const PlannedInstall& manifest) {
+    return std::ranges::any_of(manifest.packages, [&](const project::PlannedPackage& wanted) {
+        const auto meets = [&](const project::PlannedPackage& it) {
+            const bool is_conda = wanted.manager == envfile::Manager::conda;
+            return it.name == wanted.name && (is_conda || wanted.build.empty() || wanted.build == it.build) &&
+                   satisfies(is_conda ? VersionRules::conda : VersionRules::pip, it.pin(), wanted.versions);
+        };
+        return is_frameworks_package(wanted.name) && !wanted.is_optional &&
+               std::ranges::none_of(lock.packages, meets);
+    });
+}
+
+Result<PlannedInstall> read_one(const std::string& file) {
     const auto bytes = read_project_file(file);
     if (!bytes) return failure(bytes.error());
     auto plan = parse(file, *bytes);
     if (!plan) return file_error("error.in_file", file, plan.error());
     plan->file = replace_all(file, "/./", "/");
     return plan;
+}
+
+Result<PlannedInstall> read_project(const std::string& typed) {
+    const std::string file = typed == "-" ? typed : file_for(path::join(own_directory(), typed));
+    if (file.empty()) return user_error({"project_error.no_file", {{"path", typed}}});
+    auto plan = read_one(file);
+    const std::string directory = path::parent(file);
+    if (plan && path::name(file) == "pyproject.toml" && os::status_of(directory + "/uv.toml"))
+        plan->doubts.emplace_back("uv.toml");
+    if (!plan || !plan->is_locked || path::name(file) == path::name(typed)) return plan;
+
+    const std::string manifest =
+        directory + (os::status_of(directory + "/pixi.toml") ? "/pixi.toml" : "/pyproject.toml");
+    if (!os::status_of(manifest)) return plan;
+    auto declared = read_one(manifest);
+    return !declared || is_stale(*plan, *declared) ? declared : plan;
 }
 
 }  // namespace

@@ -13,6 +13,8 @@
 #include "commands/project/torch_builds.hpp"
 #include "diagnose/fixes/driver.hpp"
 #include "diagnose/workloads/bitsandbytes.hpp"
+#include "python/packages/requirement.hpp"
+#include "python/packages/version_spec.hpp"
 
 namespace whygpu::project {
 namespace {
@@ -23,23 +25,14 @@ public:
         : plan_(plan), context_(context), planner_(planner), search_(context, {}, {}), result_{plan.file} {}
 
     ProjectJudgement judge() && {
-        std::vector<std::vector<PlannedBuild>> frameworks;
-        for (const FrameworkInfo& it : all_frameworks()) {
-            if (auto builds = planned_builds(plan_, it); !builds.empty())
-                frameworks.push_back(std::move(builds));
-        }
-        for (const std::vector<PlannedBuild>& builds : frameworks) {
-            const bool is_incidental = builds.front().framework->is_often_a_dependency &&
-                                       frameworks.size() > 1 &&
-                                       builds.front().kind == PlannedBuild::Kind::not_cuda;
-            if (!is_incidental) judge_alternatives(builds);
-        }
+        judge_frameworks();
         for (const PlannedPackage& it : plan_.packages) judge_other_package(it);
+        if (!plan_.doubts.empty()) withdraw_verdicts();
         judge_base_image();
 
         Findings& findings = result_.findings;
         if (!plan_.unread.empty()) findings.undetermined({"project.unread", {{"sources", plan_.unread}}});
-        if (result_.packages.empty() && plan_.unread.empty())
+        if (result_.packages.empty() && plan_.unread.empty() && plan_.doubts.empty())
             findings.undetermined(plan_.is_locked ? "project.nothing_locked" : "project.nothing_named");
         findings.ensure_fix({"project.check_later", {planner_.whygpu("check")}});
         Findings machine = judge_machine(context_);
@@ -50,6 +43,44 @@ public:
     }
 
 private:
+    void judge_frameworks() {
+        PlannedInstall without_extras = plan_;
+        std::erase_if(without_extras.packages, [](const PlannedPackage& it) { return it.is_optional; });
+        std::vector<std::vector<PlannedBuild>> frameworks;
+        for (const FrameworkInfo& it : all_frameworks()) {
+            std::vector<PlannedBuild> builds = planned_builds(plan_, it);
+            if (without_extras.packages.size() < plan_.packages.size())
+                append(builds, planned_builds(without_extras, it));
+            if (!builds.empty()) frameworks.push_back(std::move(builds));
+        }
+        for (const std::vector<PlannedBuild>& builds : frameworks) {
+            const auto is_for_cpu = [](const PlannedBuild& it) {
+                return it.kind == PlannedBuild::Kind::not_cuda;
+            };
+            if (builds.front().framework->is_often_a_dependency && frameworks.size() > 1 &&
+                std::ranges::all_of(builds, is_for_cpu)) {
+                result_.findings
+                    .note("cpu-only-build",
+                          {"project.not_cuda", {{"package", title_of_line(builds.front())}}})
+                    .because("project.may_be_meant")
+                    .fix({other_builds(builds.front())});
+            } else {
+                judge_alternatives(builds);
+            }
+        }
+    }
+
+    /// What was found becomes evidence for a single unknown.
+    void withdraw_verdicts() {
+        Findings findings;
+        Finding& finding = findings.undetermined({"project.doubts", {{"sources", plan_.doubts}}});
+        for (const Finding& it : result_.findings.all()) {
+            if (it.is_alarm()) finding.because({"project.otherwise", {{"reason", it.summary}}});
+        }
+        result_.findings = std::move(findings);
+        for (JudgedPackage& it : result_.packages) it.verdict = Verdict::unknown;
+    }
+
     void record(const PlannedPackage& package, Findings findings, const std::optional<Version>& cuda) {
         result_.packages.push_back({package.name, package.pin(), findings.verdict(), cuda});
         for (Finding& it : findings.all()) it.packages = {package.name};
@@ -72,9 +103,10 @@ private:
         Finding& finding =
             findings.undetermined({"project.depends_on_choice", {{"name", first.package->name}}});
         for (std::size_t i = 0; i < builds.size(); ++i) {
-            finding.because(each[i].verdict() == Verdict::ready
-                                ? Message("project.works", {{"package", title_of_line(builds[i])}})
-                                : Message("project.one_choice", {{"reason", each[i].all().front().summary}}));
+            add_once(finding.evidence,
+                     each[i].verdict() == Verdict::ready
+                         ? Message("project.works", {{"package", title_of_line(builds[i])}})
+                         : Message("project.one_choice", {{"reason", each[i].all().front().summary}}));
         }
         record({first.package->name}, findings, std::nullopt);
     }
@@ -101,10 +133,11 @@ private:
             const bool is_pixis_choice = plan_.is_pixi && build.package->manager == envfile::Manager::conda;
             finding.because(is_pixis_choice ? "project.pixi_needs_cuda" : "project.not_cuda_why");
             const int cuda = context_.hardware.cuda_level.value_or(Version::of(12, 0)).major;
+            const std::string manifest = " --manifest-path " + shell_word(path::parent(plan_.file));
             if (is_pixis_choice)
                 finding.fix("project.tell_pixi",
-                            {"pixi workspace system-requirements add cuda " + std::to_string(cuda) +
-                             " --manifest-path " + shell_word(path::parent(plan_.file))});
+                            {"pixi workspace system-requirements add cuda " + std::to_string(cuda) + manifest,
+                             "pixi update" + manifest});
             finding.fix({other_builds(build)});
         } else if (build.releases.empty()) {
             if (build.cuda) judge_cuda(*build.cuda, title_of_line(build), findings);
@@ -148,6 +181,19 @@ private:
         return plan_.is_image && lacks_only_glibc ? std::nullopt : objection_to(context_, search_, release);
     }
 
+    /// One such as "numpy<2", which the release needs but does not declare.
+    std::string exceeded_limit(const FrameworkRelease& release) const {
+        for (const std::string& text : release.upper_bounds()) {
+            const PackageRequirement limit = parse_package_requirement(text);
+            const PlannedPackage* it = plan_.named(limit.name);
+            if (it != nullptr &&
+                (it->pin().empty() ? !has_text(it->versions, "<")
+                                   : !satisfies(VersionRules::pip, it->pin(), limit.constraint)))
+                return text;
+        }
+        return {};
+    }
+
     void judge_releases(const PlannedBuild& build, Findings& findings) const {
         const Message::Value package("package", title_of_line(build));
         const FrameworkRelease& newest = *build.releases.back();
@@ -160,6 +206,8 @@ private:
                 .fix({other_builds(build)});
         } else if (reason) {
             report_objection(newest, package, *reason, findings);
+        } else if (const std::string limit = exceeded_limit(newest); !limit.empty()) {
+            findings.undetermined({"project.exceeds_limit", {package, {"requirement", limit}}});
         } else if (!build.brings_libraries) {
             findings.undetermined({"project.no_libraries", {package, {"cuda", newest.cuda}}})
                 .fix({other_builds(build)});

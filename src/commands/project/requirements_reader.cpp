@@ -8,6 +8,17 @@
 namespace whygpu::project {
 namespace {
 
+void narrow(PlannedPackage& it, const PlannedPackage& limit) {
+    if (it.versions.empty() || (it.pin().empty() && !limit.pin().empty())) {
+        it.versions = limit.versions;
+    } else if (it.pin().empty() && !limit.versions.empty()) {
+        it.versions += "," + limit.versions;
+    }
+    if (it.build.empty()) it.build = limit.build;
+    it.extras += limit.extras;
+    it.is_from_source |= limit.is_from_source;
+}
+
 /// pip treats a file and all that it includes as one list, with one set of indexes.
 class RequirementsReader {
 public:
@@ -19,10 +30,17 @@ public:
         for (const envfile::Manager manager : {envfile::Manager::conda, envfile::Manager::pip}) {
             for (const envfile::EnvEntry& entry : file->list(manager)) {
                 if (entry.kind != envfile::EnvEntry::Kind::item) continue;
+                const std::string& version = entry.package.version;
+                if (manager == envfile::Manager::pip && version.starts_with('=') &&
+                    !version.starts_with("=="))
+                    return envfile::error_at(entry.line, "project_error.single_equals");
                 if (!entry.is_package()) {
-                    if (auto done = follow(entry.text, path); !done) return done;
+                    if (auto done = follow(entry, path); !done) return done;
                 } else if (auto it = planned_from(entry.package, manager)) {
-                    (has_constraints ? constraints_ : plan_.packages).push_back(std::move(*it));
+                    // pip meets all the lines for one package, unless markers choose among them.
+                    const bool is_repeat = entry.package.marker.empty() && plan_.named(it->name) != nullptr &&
+                                           plan_.named(it->name)->manager == manager;
+                    (has_constraints || is_repeat ? constraints_ : plan_.packages).push_back(std::move(*it));
                 }
             }
         }
@@ -34,25 +52,23 @@ public:
             if (it.manager == envfile::Manager::conda) continue;
             it.variant = variant_;
             for (const PlannedPackage& limit : constraints_) {
-                if (limit.name != it.name || !it.pin().empty()) continue;
-                it.versions = it.versions.empty() || !limit.pin().empty()
-                                  ? limit.versions
-                                  : it.versions + "," + limit.versions;
-                it.build = limit.build;
+                if (limit.name == it.name) narrow(it, limit);
             }
         }
         return std::move(plan_);
     }
 
 private:
-    Result<void> follow(const std::string& directive, const std::string& from) {
+    Result<void> follow(const envfile::EnvEntry& entry, const std::string& from) {
+        const std::string& directive = entry.text;
         constexpr std::size_t max_files = 64;
         const std::string option =
             directive.substr(0, directive.starts_with("--") ? directive.find_first_of(" =") : 2);
         const std::string value(trim(std::string_view(directive).substr(option.size()), " =\"'"));
         if (contains(words("-i -f --index-url --extra-index-url --find-links"), option)) {
             const std::string variant = variant_of_index(value);
-            if (!variant.empty()) variant_ = variant_.empty() || variant_ == variant ? variant : "?";
+            if (!variant.empty())
+                variant_ = variant_.empty() || variant_ == variant ? variant : unknown_index;
             return {};
         }
         const bool has_constraints = option == "-c" || option == "--constraint";
@@ -60,7 +76,7 @@ private:
         if (!is_included || has_text(value, "://")) {
             const bool installs =
                 is_included || option == "-e" || option == "--editable" || !option.starts_with('-');
-            if (installs) add_once(plan_.unread, directive);
+            if (installs) add_once(plan_.unread, path::name(from) + ":" + std::to_string(entry.line));
             return {};
         }
         const std::string path =

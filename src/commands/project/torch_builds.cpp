@@ -11,7 +11,9 @@ std::string variant_of_index(const std::string& url) {
     });
     if (variant != nullptr) return *variant;
     // These pages list every variant, and installers differ in which they take.
-    return has_text(url, "torch_stable") || has_text(url, "pytorch.org") ? "?" : "";
+    return has_text(url, "torch_stable") || has_text(url, "pytorch.org") || contains(parts, unknown_index)
+               ? unknown_index
+               : "";
 }
 
 std::optional<PlannedPackage> framework_in_image(const std::string& image) {
@@ -32,9 +34,13 @@ std::optional<PlannedBuild> judge_against_torch(const PlannedInstall& plan, cons
     const bool is_companion = contains(torch.framework->companion_packages, extension.name);
     const auto version = Version::parse(torch.package->pin());
     const auto own = Version::parse(extension.pin());
-    // An installer takes the companion that goes with the release.
+    // An installer takes the companion that goes with the release, unless it is told otherwise.
+    const bool is_free =
+        extension.versions.empty() || plan.is_locked || extension.manager == envfile::Manager::conda;
+    const bool has_own_variant =
+        !extension.build.empty() && !torch.package->build.empty() && extension.build != torch.package->build;
     if (builds.size() > 1 || !version || !own || extension.manager == envfile::Manager::conda)
-        return is_companion ? std::optional(torch) : std::nullopt;
+        return is_companion && is_free ? std::optional(torch) : std::nullopt;
 
     const auto report = [&](Message evidence) {
         findings
@@ -55,7 +61,7 @@ std::optional<PlannedBuild> judge_against_torch(const PlannedInstall& plan, cons
         report({"advice.goes_with",
                 {{"build", torch.package->title()},
                  {"companions", extension.name + " " + companion->version.text}}});
-    return companion ? std::optional(torch) : std::nullopt;
+    return companion && !has_own_variant && extension.build != "cpu" ? std::optional(torch) : std::nullopt;
 }
 
 }  // namespace whygpu::project

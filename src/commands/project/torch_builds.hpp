@@ -6,6 +6,9 @@
 /// PyTorch has indexes and images of its own, and extensions that are built for one release.
 namespace whygpu::project {
 
+/// Stands for an index, or its variant, where the project does not show which is used.
+inline constexpr const char* unknown_index = "?";
+
 /// "cu124" for an index of PyTorch's CUDA 12.4 wheels, or for a mirror of it. Empty for a mirror of PyPI.
 std::string variant_of_index(const std::string& url);
 

@@ -20,7 +20,7 @@ using KernelSpec = std::map<std::string, std::string>;
 std::string python_of_server(FileView& files, const ProcessSpec& shell) {
     const std::string jupyter = find_program(files, shell, "jupyter");
     const Strings& first_lines = files.lines(jupyter, "#!/", LineFilter::starting_with).or_empty();
-    const std::string interpreter(first_lines.empty() ? "" : before(after(first_lines.front(), "#!"), " "));
+    std::string interpreter(first_lines.empty() ? "" : before(after(first_lines.front(), "#!"), " "));
     if (path::name(interpreter).starts_with("python")) return interpreter;
     const std::string beside =
         jupyter.empty() ? "" : python_of_prefix(files, path::parent(path::parent(files.real(jupyter))));
@@ -108,7 +108,9 @@ Result<ProcessSpec> launch_of_kernel(FileView& files, const ProcessSpec& shell, 
     Strings command;
     while (const auto word = spec->extract("/argv/" + std::to_string(command.size())))
         command.push_back(word.mapped());
-    const std::string program = command.empty() ? "" : command.front();
+    std::string program =
+        replace_all(command.empty() ? "" : command.front(), "{resource_dir}", path::parent(*file));
+    if (program.starts_with("~/")) program.replace(0, 1, shell.variable_or_empty("HOME"));
     constexpr const char* notebook_cell = "!whygpu --pid {os.getpid()}";
     if (!glob_matches("python*", path::name(program)))
         return user_error({"target_error.kernel_wrapper", {{"path", *file}, {"command", notebook_cell}}});

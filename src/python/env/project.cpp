@@ -63,26 +63,26 @@ std::string poetry_environment(FileView& files, const ProcessSpec& launch, const
     return minor != lines.end() ? stem + "-py" + std::string(trim(after(*minor, "="), " \"")) : "";
 }
 
-std::optional<Project> project_in(FileView& files, const ProcessSpec& launch, const std::string& root) {
+/// The environments that the project in this directory may have, in its tool's order.
+std::vector<Project> candidates_in(FileView& files, const ProcessSpec& launch, const std::string& root) {
     const std::string manifest = path::join(root, "pyproject.toml");
     const auto has = [&](const char* name) { return files.is_file(path::join(root, name)); };
-    std::string tool;
-    Strings prefixes{path::join(root, ".venv")};
-    if (has("pixi.toml") || has_table(files, manifest, "tool.pixi")) {
-        tool = "pixi";
-        prefixes = {path::join(root, ".pixi/envs/default")};
-    } else if (has("uv.lock")) {
-        tool = "uv";
-        prefixes = {path::join(root, launch.variable("UV_PROJECT_ENVIRONMENT").value_or(".venv"))};
-    } else if (has("poetry.lock") || has_table(files, manifest, "tool.poetry")) {
-        tool = "Poetry";
-        prefixes.push_back(poetry_environment(files, launch, root));
-    } else if (!has("pyproject.toml") && files.real(root) == files.real(launch.variable_or_empty("HOME"))) {
-        return std::nullopt;
+    const std::string venv = path::join(root, ".venv");
+    if (has("pixi.toml") || has_table(files, manifest, "tool.pixi"))
+        return {{"pixi", root, path::join(root, ".pixi/envs/default")}};
+    if (has("uv.lock"))
+        return {{"uv", root, path::join(root, launch.variable("UV_PROJECT_ENVIRONMENT").value_or(venv))}};
+    if (!has("pyproject.toml") && !has("poetry.lock")) {
+        if (files.real(root) == files.real(launch.variable_or_empty("HOME"))) return {};
+        return {{"", root, venv}};
     }
-    const std::string* prefix = find_if(
-        prefixes, [&](const std::string& it) { return !it.empty() && !python_of_prefix(files, it).empty(); });
-    return prefix != nullptr ? std::optional(Project{tool, root, files.tidy(*prefix)}) : std::nullopt;
+    // Poetry 2 leaves no mark of its own before it has locked.
+    const Project cached{"Poetry", root, poetry_environment(files, launch, root)};
+    const bool is_poetrys = has("poetry.lock") || has_table(files, manifest, "tool.poetry");
+    if (poetry_setting(files, launch, root, "POETRY_VIRTUALENVS_IN_PROJECT", "in-project") == "false" &&
+        !cached.prefix.empty())
+        return {cached};
+    return {{is_poetrys ? "Poetry" : "", root, venv}, cached};
 }
 
 }  // namespace
@@ -90,7 +90,13 @@ std::optional<Project> project_in(FileView& files, const ProcessSpec& launch, co
 std::optional<Project> find_project(FileView& files, const ProcessSpec& launch) {
     for (std::string directory = launch.directory; directory.size() > 1;
          directory = path::parent(directory)) {
-        if (auto project = project_in(files, launch, directory)) return project;
+        const std::vector<Project> candidates = candidates_in(files, launch, directory);
+        for (const Project& it : candidates) {
+            if (!it.prefix.empty() && !python_of_prefix(files, it.prefix).empty())
+                return Project{it.tool, it.root, files.tidy(it.prefix)};
+        }
+        // A project that has a tool of its own does not use the environment of one around it.
+        if (!candidates.empty() && !candidates.front().tool.empty()) break;
     }
     return std::nullopt;
 }

@@ -221,6 +221,7 @@ def test_a_venvs_hook_acts_on_activation_and_is_undone_on_deactivation(here, hoo
     report = here.fix(*APPLY)
     assert (report.actions, report.json["basis"]) == (["hook"], "confirmed")
     assert "activate it" in report.plan["remarks"][0]
+    assert here.run("fix", *APPLY).stdout.startswith("This shell would still fail")
     plain = here.variables["LD_LIBRARY_PATH"]
     active = f"{here.home}/my 'cuda' 11.2/lib64:{plain}"
     assert library_paths(here, shell, SHELLS[shell].format(hooked.prefix)) == [active, plain]

@@ -64,6 +64,13 @@ def outcome(report):
         ("torch==2.6.0\nvllm==0.8.0", "A100", "550", "unknown"),
         ("torch==2.6.0\nonnxruntime\njax", "A100", "550", "ready"),
         ("torch==2.6.0\n-e .", "A100", "550", "unknown"),
+        ("torch>=2\ntorch==2.6.0", "A100", "550", "ready"),
+        ("jax==0.6.2\njax[cuda12]", "A100", "550", "ready"),
+        ("torch==2.0.1+cu118\ntorchvision==0.15.2+cpu", "A100", "550", "unknown"),
+        ("torch==2.5.1\ntorchvision>=0.21", "A100", "550", "unknown"),
+        ("torch==2.0.1\nnumpy==2.1.0", "A100", "550", "unknown"),
+        (f"torch @ {TORCH_INDEX}/cu118/torch-2.6.0-cp311-cp311-win_amd64.whl", "A100", "550", "unknown"),
+        ("onnxruntime-gpu[cuda,cudnn]==1.23.2", "A100", "550", "unknown"),
         ("requests", "A100", "550", "unknown"),
         ("jax==0.6.2", "A100", "550", "cpu-only-build"),
         ("jax[cuda12]==0.6.2", "A100", "550", "ready"),
@@ -97,6 +104,14 @@ def locked(name, version, index="https://pypi.org/simple", more=""):
     )
 
 
+def rooted(dependencies, extra=""):
+    lists = f"dependencies = [{dependencies}]\n[package.optional-dependencies]\ngpu = [{extra}]\n"
+    return '[[package]]\nname = "app"\nversion = "1"\nsource = { virtual = "." }\n' + lists
+
+
+CUBLAS = locked("nvidia-cublas-cu12", "12.4")
+JAX = locked("jax", "0.6.2") + locked("jax-cuda12-plugin", "0.6.2") + CUBLAS
+PLUGIN = '{ name = "jax-cuda12-plugin" }, { name = "nvidia-cublas-cu12" }'
 FOR_MACOS = """resolution-markers = ["sys_platform == 'darwin'"]"""
 UV_SOURCE = """[project]
 dependencies = ["torch==2.6.0"]
@@ -131,7 +146,7 @@ packages:
     [
         (
             "uv.lock",
-            locked("torch", "2.6.0") + locked("torch", "2.6.0", f"{TORCH_INDEX}/cpu", FOR_MACOS),
+            CUBLAS + locked("torch", "2.6.0") + locked("torch", "2.6.0", f"{TORCH_INDEX}/cpu", FOR_MACOS),
             "ready",
         ),
         ("uv.lock", locked("torch", "2.6.0+cpu") + locked("torch", "2.6.0+cu124"), "unknown"),
@@ -142,6 +157,33 @@ packages:
             "".join(locked(it, "0.6.2") for it in ["jax", "jax-cuda12-plugin", "nvidia-cublas-cu12"]),
             "ready",
         ),
+        ("uv.lock", JAX + rooted('{ name = "jax" }, ' + PLUGIN), "ready"),
+        ("uv.lock", JAX + rooted('{ name = "jax" }', PLUGIN), "unknown"),
+        ("uv.lock", JAX + rooted("""{ name = "jax", marker = "sys_platform == 'darwin'" }"""), "unknown"),
+        ("poetry.lock", locked("torch", "2.0.1"), "unknown"),
+        (
+            "pyproject.toml",
+            UV_SOURCE.replace("marker =", "extra = 'a', marker =") % f"{TORCH_INDEX}/cpu",
+            "unknown",
+        ),
+        ("pyproject.toml", UV_SOURCE.replace('name = "a"', 'name = "c"') % f"{TORCH_INDEX}/cu124", "unknown"),
+        (
+            "pyproject.toml",
+            "[project]\ndependencies = ['torch==2.6.0']\n[tool.uv]\ntorch-backend = 'cpu'",
+            "unknown",
+        ),
+        (
+            "pyproject.toml",
+            "[project.optional-dependencies]\na = ['tensorflow-cpu']\nb = ['tensorflow[and-cuda]==2.17.0']",
+            "unknown",
+        ),
+        (
+            "pyproject.toml",
+            "[tool.poetry.dependencies]\ntorch = '2.6.0'\n[[tool.poetry.source]]\n"
+            f"name = 'cpu'\npriority = 'supplemental'\nurl = '{TORCH_INDEX}/cpu'",
+            "ready",
+        ),
+        ("pixi.toml", '[dependencies]\npytorch = "*"\npytorch-cuda = "12.4.*"\n', "unknown"),
         ("poetry.lock", '[[package]]\nname = "torch"\nversion = "2.6.0+cpu"\n', "cpu-only-build"),
         ("pyproject.toml", UV_SOURCE % f"{TORCH_INDEX}/cpu", "cpu-only-build"),
         ("pyproject.toml", "\ufeff" + UV_SOURCE % f"{TORCH_INDEX}/cu124", "ready"),
@@ -184,6 +226,45 @@ def test_other_files(here, name, text, expected):
     assert outcome(judge(here, name, text)) == expected
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "ENV PIP_INDEX_URL=CPU\nRUN pip install torch==2.6.0",
+        "RUN PIP_EXTRA_INDEX_URL=CPU pip install torch==2.6.0",
+        "RUN pip config set global.index-url CPU && pip install torch==2.6.0",
+        "RUN uv pip install --torch-backend=cpu torch==2.6.0",
+        "RUN pip install torch -i CPU\nRUN pip install torch==2.6.0",
+        "RUN pip install torch==2.6.0\nRUN pip install --force-reinstall torch==2.6.0 -i CPU",
+        "RUN pip install --no-deps torch==2.6.0",
+        "RUN pip install torch==2.6.0\nRUN pip install -U torch",
+        "RUN pip install torch==2.6.0\nRUN pip install torchvision==0.19.1",
+        "RUN pip install torch==2.6.0\nRUN <<EOT\npip install torch==2.4.0+cpu\nEOT",
+        "RUN if true; then pip install torch==2.6.0+cpu; else pip install torch==2.6.0; fi",
+        "RUN pip install torch==2.6.0+cpu && pip uninstall -y torch && pip install torch==2.6.0",
+    ],
+)
+def test_dockerfiles_that_are_not_followed(here, lines):
+    text = "FROM python:3.12\n" + lines.replace("CPU", f"{TORCH_INDEX}/cpu")
+    assert outcome(judge(here, "Dockerfile", text)) == "unknown"
+
+
+def test_a_requirements_file_that_is_copied_under_another_name(here):
+    write(here.home / "requirements.txt", "torch==2.6.0+cpu\n")
+    write(here.home / "needs/gpu.txt", "torch==2.6.0\n")
+    text = "FROM python\nCOPY needs/gpu.txt /a/requirements.txt\n"
+    text += "RUN pip install -r /a/requirements.txt >/dev/null"
+    assert outcome(judge(here, "Dockerfile", text)) == "ready"
+
+
+def test_a_stale_lock_file_is_passed_over(here):
+    write(here.home / "uv.lock", locked("torch", "2.5.1+cpu"))
+    assert outcome(judge(here, "pyproject.toml", UV_SOURCE % f"{TORCH_INDEX}/cu124")) == "ready"
+
+
+def test_a_line_that_is_not_followed_is_not_quoted(here):
+    assert "hunter2" not in str(judge(here, "requirements.txt", "torch\nhttps//ann:hunter2@host x y\n").json)
+
+
 def test_an_image_that_is_too_new_for_a_desktops_driver(here):
     report = judge(here, "Dockerfile", "FROM nvidia/cuda:13.0.0-base-ubuntu24.04\n", "RTX 4090")
     assert outcome(report) == "driver-too-old"
@@ -207,6 +288,8 @@ def test_a_lock_file_outranks_its_manifest(here):
         ("uv.lock", "version = 1\n<<<<<<< HEAD\n", "line 2"),
         ("pixi.lock", "version: 6\n<<<<<<< HEAD\n", "merge conflict"),
         ("requirements.txt", "-r absent.txt\n", "absent.txt: No such file"),
+        ("requirements.txt", "torchvision==0.20.1\ntorch=2.5.1\n", "line 2"),
+        ("Pipfile.lock", "{}", "export it"),
         ("Dockerfile", "RUN pip install torch\n", "no FROM"),
     ],
     ids=lambda it: it[:14],

@@ -133,3 +133,15 @@ def test_kernels_that_cannot_be_checked(here):
     for name, says in [("wrapped", "--pid"), ("broken", "line 4"), ("absent", "broken, wrapped")]:
         done = here.run("check", "--kernel", name)
         assert (done.returncode, says in done.stderr, "hunter2" in done.stderr) == (2, True, False)
+
+
+def test_a_project_with_no_environment_does_not_take_its_parents(here, project):
+    environment(project / ".venv")
+    write(project / "inner/uv.lock")
+    assert "trainer" not in check_in(here, project / "inner")
+
+
+def test_a_kernels_python_may_start_with_a_tilde(here, project):
+    environment(here.home / "env")
+    kernel(here.home / ".local/share/jupyter", "train", "~/env/bin/python")
+    assert "trainer" in check_in(here, project, "--kernel", "train")

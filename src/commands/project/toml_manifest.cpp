@@ -1,72 +1,19 @@
 #include <algorithm>
-#include <map>
 
-#include <toml++/toml.h>
-
-#include "base/output/catalogue.hpp"
 #include "base/util/lists.hpp"
 #include "commands/port/envfile/envfile.hpp"
 #include "commands/project/readers.hpp"
+#include "commands/project/toml_view.hpp"
 #include "commands/project/torch_builds.hpp"
-#include "python/packages/requirement.hpp"
 
 namespace whygpu::project {
 namespace {
 
 using envfile::Manager;
-using TomlView = toml::node_view<const toml::node>;
-
-Result<toml::table> parse_toml(std::string_view text) {
-    // The parser recurses on dotted keys.
-    constexpr std::size_t max_dots = 2000;
-    std::size_t line = 1;
-    std::size_t dots = 0;
-    for (const char c : text) {
-        line += c == '\n' ? 1U : 0U;
-        dots = c == '\n' ? 0 : dots + (c == '.' ? 1U : 0U);
-        if (dots > max_dots) return envfile::error_at(line, "project_error.too_deep");
-    }
-    try {
-        return toml::parse(text);
-    } catch (const toml::parse_error& error) {
-        return envfile::error_at(error.source().begin.line,
-                                 {"report.text", {{"text", std::string(error.description())}}});
-    }
-}
-
-std::string text_of(TomlView node) {
-    return node.value_or(std::string());
-}
-
-/// The elements of an array, or else the one value.
-std::vector<TomlView> items_of(TomlView node) {
-    std::vector<TomlView> items;
-    if (const toml::array* array = node.as_array()) {
-        for (const toml::node& it : *array) items.emplace_back(&it);
-    } else if (node) {
-        items.push_back(node);
-    }
-    return items;
-}
-
-std::map<std::string, TomlView> entries_of(TomlView node) {
-    std::map<std::string, TomlView> entries;
-    if (const toml::table* table = node.as_table()) {
-        for (const auto& [key, value] : *table) entries.emplace(key.str(), &value);
-    }
-    return entries;
-}
-
-bool is_locked_for_linux(TomlView package) {
-    std::vector<TomlView> markers = items_of(package["resolution-markers"]);
-    if (package["markers"].is_string()) markers.push_back(package["markers"]);
-    for (const auto& [group, marker] : entries_of(package["markers"])) markers.push_back(marker);
-    return markers.empty() ||
-           std::ranges::any_of(markers, [](TomlView it) { return applies_on_linux(text_of(it)); });
-}
 
 /// Poetry's ^2.4 and ~2.4, and its bare version.
 std::string from_poetry_notation(const std::string& spec) {
+    if (has_text(spec, "|")) return "";
     const auto version = Version::parse(trim(spec, "^~"));
     if (!version || spec.starts_with("~=")) return spec == "*" ? "" : spec;
     if (is_digit(spec.front())) return "==" + spec;
@@ -83,20 +30,27 @@ public:
 
     Result<PlannedInstall> read() && {
         std::vector<TomlView> requirements = items_of(root_["project"]["dependencies"]);
+        const std::size_t required = requirements.size();
         for (const TomlView groups :
              {root_["project"]["optional-dependencies"], root_["dependency-groups"]}) {
             for (const auto& [name, list] : entries_of(groups)) append(requirements, items_of(list));
         }
-        for (const TomlView it : filter(requirements, &TomlView::is_string)) {
-            const auto package = envfile::parse_requirement(text_of(it));
+        for (std::size_t i = 0; i < requirements.size(); ++i) {
+            if (!requirements[i].is_string()) continue;
+            const auto package = envfile::parse_requirement(text_of(requirements[i]));
             if (!package)
-                return envfile::error_at(it.node()->source().begin.line, "project_error.no_requirement");
-            add_with_uv_sources(*package);
+                return envfile::error_at(requirements[i].node()->source().begin.line,
+                                         "project_error.no_requirement");
+            is_optional_ = i >= required;
+            add_with_sources(*package);
         }
-        for (const auto& [name, specs] : entries_of(root_["tool"]["poetry"]["dependencies"])) {
-            for (const TomlView it : items_of(specs)) add_from_poetry(name, it);
-        }
+        read_poetry();
         if (pixi_) read_pixi();
+        for (const auto& [key, value] : entries_of(root_["tool"]["uv"])) {
+            if (contains(words("override-dependencies constraint-dependencies find-links pip"), key) ||
+                (key.ends_with("-backend") && key != "build-backend"))
+                plan_.doubts.push_back("[tool.uv] " + key);
+        }
         if (contains(transform(items_of(root_["project"]["dynamic"]), text_of), "dependencies"))
             plan_.unread.emplace_back("[project] dynamic");
         return std::move(plan_);
@@ -107,6 +61,7 @@ private:
         auto it = planned_from(package, Manager::pip);
         if (!it) return;
         it->variant = variant_of_index(index);
+        it->is_optional = is_optional_;
         plan_.packages.push_back(std::move(*it));
     }
 
@@ -114,28 +69,33 @@ private:
         for (const TomlView it : items_of(indexes)) {
             // An index that is not explicit serves every package that it has.
             const bool is_general = !it["explicit"].value_or(false) &&
-                                    text_of(it["priority"]) != "explicit" &&
+                                    it["priority"].value_or(std::string("primary")) == "primary" &&
                                     !variant_of_index(text_of(it["url"])).empty();
             if (name.empty() ? is_general : text_of(it["name"]) == name) return text_of(it["url"]);
         }
-        return {};
+        return name.empty() ? "" : unknown_index;
     }
 
-    void add_with_uv_sources(envfile::Package package) {
+    void add_with_sources(const envfile::Package& package) {
         const TomlView uv = root_["tool"]["uv"];
         const auto sources = filter(items_of(uv["sources"][package.key(Manager::pip)]),
                                     [](TomlView it) { return applies_on_linux(text_of(it["marker"])); });
         for (const TomlView it : sources) {
+            envfile::Package there = package;
             if (!it["index"])
-                package.url = it["url"].value_or(text_of(it["path"]).empty() ? "git" : text_of(it["path"]));
-            add(package, url_of_index(uv["index"], text_of(it["index"])));
+                there.url = it["url"].value_or(text_of(it["path"]).empty() ? "git" : text_of(it["path"]));
+            add(there, url_of_index(uv["index"], text_of(it["index"])));
         }
-        if (!sources.empty()) return;
-        std::string index = url_of_index(uv["index"], "");
+        const auto is_conditional = [](TomlView it) { return it["extra"] || it["group"]; };
+        if (!sources.empty() && (is_optional_ || !std::ranges::all_of(sources, is_conditional))) return;
+
+        // Poetry 2 keeps a package's source in a table of its own.
+        const TomlView poetry = root_["tool"]["poetry"];
+        std::string index =
+            url_of_index(uv["index"], "") + " " + text_of(uv["index-url"]) + " " +
+            url_of_index(poetry["source"], text_of(poetry["dependencies"][package.name]["source"]));
         for (const TomlView it : items_of(uv["extra-index-url"])) index += " " + text_of(it);
-        // Poetry names a package's source in a table of its own.
-        if (!root_["tool"]["poetry"]["dependencies"][package.name])
-            add(package, index + " " + text_of(uv["index-url"]));
+        add(package, index);
     }
 
     static envfile::Package pip_package(const std::string& name, TomlView spec, std::string versions) {
@@ -157,6 +117,21 @@ private:
             url_of_index(root_["tool"]["poetry"]["source"], text_of(spec["source"])));
     }
 
+    void read_poetry() {
+        const TomlView poetry = root_["tool"]["poetry"];
+        std::vector<TomlView> tables{root_["project"]["dependencies"] ? TomlView() : poetry["dependencies"]};
+        for (const auto& [name, group] : entries_of(poetry["group"])) tables.push_back(group["dependencies"]);
+        for (const TomlView& table : tables) {
+            for (const auto& [name, specs] : entries_of(table)) {
+                for (const TomlView it : items_of(specs)) {
+                    is_optional_ = &table != tables.data() || it["optional"].value_or(false);
+                    add_from_poetry(name, it);
+                }
+            }
+        }
+        is_optional_ = false;
+    }
+
     void read_pixi() {
         plan_.is_pixi = true;
         // Newer manifests may describe the machine with their platforms.
@@ -164,7 +139,7 @@ private:
         plan_.hides_cuda =
             !pixi_["system-requirements"]["cuda"] &&
             std::ranges::none_of(items_of(platforms), [](TomlView it) { return it.is_table(); });
-        if (pixi_["feature"]) plan_.unread.emplace_back("[feature]");
+        if (pixi_["feature"]) plan_.doubts.emplace_back("[feature]");
         std::string index = text_of(pixi_["pypi-options"]["index-url"]);
         for (const TomlView it : items_of(pixi_["pypi-options"]["extra-index-urls"]))
             index += " " + text_of(it);
@@ -180,32 +155,10 @@ private:
     TomlView root_;
     TomlView pixi_;
     PlannedInstall plan_;
+    bool is_optional_ = false;  ///< Of the requirement that is being read.
 };
 
 }  // namespace
-
-Result<PlannedInstall> read_toml_lock(std::string_view text) {
-    const auto document = parse_toml(text);
-    if (!document) return failure(document.error());
-    PlannedInstall plan{.is_locked = true};
-    for (const TomlView it : items_of((*document)["package"])) {
-        if (!it["name"].is_string())
-            return envfile::error_at(it.node()->source().begin.line, "project_error.no_name");
-        if (!is_locked_for_linux(it)) continue;
-        const TomlView source = it["source"];
-        const std::string version = text_of(it["version"]);
-        const bool is_from_source = source["git"] || source["editable"] || source["directory"] ||
-                                    source["virtual"] || text_of(source["type"]) == "git" ||
-                                    text_of(source["type"]) == "directory";
-        plan.packages.push_back(
-            {.name = normalised_package_name(text_of(it["name"])),
-             .versions = "==" + std::string(before(version, "+")),
-             .build = std::string(after(version, "+")),
-             .variant = variant_of_index(text_of(source["registry"]) + text_of(source["url"])),
-             .is_from_source = is_from_source});
-    }
-    return plan;
-}
 
 Result<PlannedInstall> read_toml_manifest(std::string_view text, bool is_pixi_toml) {
     const auto document = parse_toml(text);

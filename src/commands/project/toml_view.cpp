@@ -1,0 +1,47 @@
+#include "commands/project/toml_view.hpp"
+
+#include "commands/port/envfile/envfile.hpp"
+
+namespace whygpu::project {
+
+Result<toml::table> parse_toml(std::string_view text) {
+    // The parser recurses on dotted keys.
+    constexpr std::size_t max_dots = 2000;
+    std::size_t line = 1;
+    std::size_t dots = 0;
+    for (const char c : text) {
+        line += c == '\n' ? 1U : 0U;
+        dots = c == '\n' ? 0 : dots + (c == '.' ? 1U : 0U);
+        if (dots > max_dots) return envfile::error_at(line, "project_error.too_deep");
+    }
+    try {
+        return toml::parse(text);
+    } catch (const toml::parse_error& error) {
+        return envfile::error_at(error.source().begin.line,
+                                 {"report.text", {{"text", std::string(error.description())}}});
+    }
+}
+
+std::string text_of(TomlView node) {
+    return node.value_or(std::string());
+}
+
+std::vector<TomlView> items_of(TomlView node) {
+    std::vector<TomlView> items;
+    if (const toml::array* array = node.as_array()) {
+        for (const toml::node& it : *array) items.emplace_back(&it);
+    } else if (node) {
+        items.push_back(node);
+    }
+    return items;
+}
+
+std::map<std::string, TomlView> entries_of(TomlView node) {
+    std::map<std::string, TomlView> entries;
+    if (const toml::table* table = node.as_table()) {
+        for (const auto& [key, value] : *table) entries.emplace(key.str(), &value);
+    }
+    return entries;
+}
+
+}  // namespace whygpu::project
