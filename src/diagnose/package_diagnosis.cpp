@@ -7,6 +7,7 @@
 #include "diagnose/checks/cxx_runtime_order.hpp"
 #include "diagnose/checks/dependencies.hpp"
 #include "diagnose/checks/failed_reads.hpp"
+#include "diagnose/checks/stack_cuda.hpp"
 #include "diagnose/fixes/framework_workload.hpp"
 #include "diagnose/fixes/package_managers.hpp"
 #include "diagnose/fixes/package_workload.hpp"
@@ -305,6 +306,10 @@ void PackageDiagnosis::check_all(std::vector<WorkloadResult>& cases) {
     ImportGraph imports(files, environment_);
     PackageLoader loader(files, machine_.host(), launch_, environment_, first.hardware, inventory_,
                          frameworks_, imports);
+    for (WorkloadResult& it : cases) {
+        if (it.framework)
+            checks::stack_cuda(files, it.hardware, *it.framework, packages_, loader, it.findings);
+    }
     for (const GpuPackage& it : packages_) {
         if (it.framework == nullptr) cases.push_back(check_package(it, cases, first, loader));
     }

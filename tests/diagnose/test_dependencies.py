@@ -96,6 +96,7 @@ def assert_agrees_with_python(here, venv, cause, fails):
         ("import os\nLINUX = os.path.exists('/absent')\nif LINUX: import yaml", False),
         ("def start():\n try: import absent\n except ImportError: return\n import yaml\nstart()", False),
         ("def start(): import yaml\ndef start(): pass\nstart()", False),
+        ("try: __A_SETUP__\nexcept NameError: __A_SETUP__ = False\nif not __A_SETUP__: import yaml", True),
         ("def load():\n    import yaml", False),
         ("def load():\n    import yaml\nlater = lambda: load()", False),
         ("def start():\n    if True:\n        return\n    import yaml\nstart()", False),
@@ -124,6 +125,13 @@ def test_a_missing_package_is_an_error_only_if_it_is_imported(here, venv, source
         ("from __future__ import annotations\nimport hub\ndef get(api: hub.Api): pass", "", False),
         ("from __future__ import annotations\nimport hub\ndef get() -> list[hub.Api]: pass", "", False),
         ("from __future__ import annotations\nimport hub\nsize: hub.conint(1) = 1", "", False),
+        ("from __future__ import annotations\nimport hub\nsize: dict(a=hub.Size) = 1", "", False),
+        ("from __future__ import annotations\nimport hub\nsize: int = (1, hub.SIZE)", "", True),
+        (
+            "from __future__ import annotations\nimport hub\ndef get(a=1, b: hub.B = 2) -> hub.C: pass",
+            "",
+            False,
+        ),
         ("from __future__ import annotations\nimport hub\ndef get(api: int = hub.Api()): pass", "", True),
     ],
 )

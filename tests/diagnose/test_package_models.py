@@ -188,3 +188,13 @@ def test_paddle_with_nvidias_wheels(server, conda):
 def test_paddle_for_the_cpu(server, conda):
     paddle(conda.site, "False", "False")
     assert "paddlepaddle-gpu==2.6.2" in server.check().commands("cpu-only-build")
+
+
+def test_the_framework_is_not_swapped_under_a_package_that_needs_the_newer_driver_too(server, torch):
+    server.install_driver("470.82.01", A100)
+    assert server.check().finding("driver-too-old")["fixes"][0]["apply"]
+    library = module("_C", "sm_80", cuda="12.4", needs=[Library("libtorch.so")])
+    install(torch.site, "engine==1.0", {"engine/__init__.py": "", "engine/_C.abi3.so": library}, "torch")
+    report = server.check()
+    assert "engine 1.0 is built for CUDA 12" in report.text("driver-too-old")
+    assert not any(it["apply"] for it in report.finding("driver-too-old")["fixes"])

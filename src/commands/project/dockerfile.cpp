@@ -168,10 +168,13 @@ private:
         if (!more->unread.empty()) add_once(plan->unread, path::name(path_) + ":" + std::to_string(line));
         const bool upgrades = contains(command, "-U") || contains(command, "--upgrade");
         const PlannedInstall earlier = *plan;
-        for (const PlannedPackage& it : more->packages) {
-            if (may_replace_framework(earlier, it, upgrades)) doubt(line);
-            if (earlier.named(it.name) == nullptr) plan->packages.push_back(it);
-        }
+        append(plan->packages, filter(more->packages, [&](const PlannedPackage& it) {
+                   return earlier.named(it.name) == nullptr;
+               }));
+        const auto may_replace = [&](const PlannedPackage& it) {
+            return may_replace_framework(earlier, it, upgrades);
+        };
+        if (std::ranges::any_of(more->packages, may_replace)) doubt(line);
     }
 
     /// pip keeps a framework that is there already only if that meets the new requirement.

@@ -156,8 +156,9 @@ void Conditions::follow(const Statement& statement) {
             if (const auto flag = flags_.find(it); flag != flags_.end()) flag->second.reset();
         }
     }
-    if ((value || (assigns && conventional_value(name))) &&
-        (flags_.size() < max_flags || flags_.contains(name)))
+    // What the module assigns outranks a guess from the name.
+    const bool is_guessed = assigns && conventional_value(name).value_or(Truth{}).is_assumed;
+    if ((value || is_guessed) && (flags_.size() < max_flags || flags_.contains(name)))
         flags_[name] = std::move(value);
 }
 

@@ -97,7 +97,8 @@ bool ImpliedImports::may_import(const Statement& statement) const {
 Imports ImpliedImports::of_names_in(std::string_view shape) {
     const bool has_unevaluated_parts =
         has_lazy_annotations_ && (has_text(shape, ":") || has_text(shape, "->"));
-    char last_sign = ' ';  // Tells an annotation from a value.
+    char last_sign = ' ';  // Outside brackets. It tells an annotation from a value.
+    int depth = 0;
     Imports imports;
     for (std::size_t at = 0; at < shape.size() && imports.size() < max_imports_of_statement;) {
         const auto* const end = std::find_if_not(
@@ -108,7 +109,7 @@ Imports ImpliedImports::of_names_in(std::string_view shape) {
         const std::string attribute(before(after(dotted, "."), "."));
         const auto module = modules_.find(name);
         const auto function = functions_.find(dotted);
-        const bool is_evaluated = !has_unevaluated_parts || (last_sign == '=' && next == '(');
+        const bool is_evaluated = !has_unevaluated_parts || last_sign == '=';
         if (next == '=' && last_sign != ':') {
             // Once a module is patched or its name is reused, its source no longer tells what it has.
             forget(name);
@@ -118,7 +119,9 @@ Imports ImpliedImports::of_names_in(std::string_view shape) {
         } else if (function != functions_.end() && next == '(' && is_evaluated) {
             append(imports, *function->second);
         }
-        if (next == ':' || next == '=' || next == '>') last_sign = next;
+        depth += static_cast<int>(contains(std::string_view("([{"), next)) -
+                 static_cast<int>(contains(std::string_view(")]}"), next));
+        if (depth <= 0 && contains(std::string_view(":=>"), next)) last_sign = next;
         at += dotted.size() + 1;
     }
     return imports;
