@@ -97,6 +97,7 @@ def assert_agrees_with_python(here, venv, cause, fails):
         ("def start():\n try: import absent\n except ImportError: return\n import yaml\nstart()", False),
         ("def start(): import yaml\ndef start(): pass\nstart()", False),
         ("try: __A_SETUP__\nexcept NameError: __A_SETUP__ = False\nif not __A_SETUP__: import yaml", True),
+        ("def is_yaml_available(): return False\nif is_yaml_available():\n    import yaml", False),
         ("def load():\n    import yaml", False),
         ("def load():\n    import yaml\nlater = lambda: load()", False),
         ("def start():\n    if True:\n        return\n    import yaml\nstart()", False),
@@ -242,6 +243,7 @@ def test_a_triton_that_pytorch_cannot_compile_with(server, torch, version, warni
         ("from . import _fast", 0, "error"),
         ("try:\n from . import _fast\nexcept ImportError:\n pass", 0, "warning"),
         ("try:\n from . import _fast\nexcept ImportError:\n pass", 5000, "error"),
+        ("try:\n from . import _fast\nexcept ImportError:\n pass", 1500, "error"),
     ],
 )
 def test_a_damaged_module_of_a_dependency(here, venv, source, size, severity):
@@ -530,3 +532,22 @@ def test_verify_offers_to_upgrade_both_sides_of_a_mismatch(here, venv):
     install(venv.site, "hub==0.9", {"hub/__init__.py": ""})
     install_app(venv, "from hub import load\n", "hub")
     assert "--upgrade app hub" in here.report("verify").commands("dependency-mismatch")
+
+
+def test_an_extension_module_imports_a_damaged_numpy(server, torch):
+    files = {"numpy/__init__.py": "from . import _core\n", f"numpy/_core.{TAG}.so": module("_core")}
+    install(torch.site, "numpy==1.26.4", files)
+    files = {
+        "runtime/__init__.py": "from . import _c\n",
+        f"runtime/_c.{TAG}.so": module("_c", "sm_80", text=NUMPY_1),
+    }
+    install(torch.site, "runtime==1.0", files, "numpy")
+    write(torch.site / f"numpy/_core.{TAG}.so", "")
+    assert server.check().ids("error") == ["library-unloadable"]
+
+
+def test_transformers_minds_the_version_of_tokenizers_but_not_its_absence(server, torch):
+    install(torch.site, "transformers==4.57", {"transformers/__init__.py": ""}, "tokenizers>=0.22")
+    assert server.check().alarms == []
+    install(torch.site, "tokenizers==0.19", {"tokenizers/__init__.py": ""})
+    assert server.check().ids("error") == ["dependency-mismatch"]

@@ -48,7 +48,7 @@ const KnownPackage* known_package(std::string_view name) {
 const std::vector<Pairing>& pairings() {
     static const auto all = transform(table("pairings"), [](const Row& row) {
         return Pairing{words(row.text("package")), row.text("for_versions"), words(row.text("needs")),
-                       row.text("unless"), row.text("fails")};
+                       row.text("unless"),         row.text("fails"),        words(row.text("does_without"))};
     });
     return all;
 }

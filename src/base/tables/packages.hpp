@@ -32,9 +32,10 @@ const KnownPackage* known_package(std::string_view name);
 struct Pairing {
     Strings packages;
     std::string for_versions;
-    Strings needs;       ///< Requirements. One with no versions stands for the package's own requirement.
-    std::string unless;  ///< NAME=VALUE of a variable that avoids the failure.
-    std::string fails;   ///< "import", or the name of a feature.
+    Strings needs;         ///< Requirements. One with no versions stands for the package's own requirement.
+    std::string unless;    ///< NAME=VALUE of a variable that avoids the failure.
+    std::string fails;     ///< "import", or the name of a feature.
+    Strings does_without;  ///< Of its needs, those that fail only in a wrong version.
 };
 
 const std::vector<Pairing>& pairings();

@@ -33,7 +33,8 @@ const std::vector<TableRules>& general_rules() {
          "imports only_beside modules back_ends other_back_ends build_with conda_cuda_build needs_compiler "
          "for_versions "
          "uses_compiler libraries_in"},
-        {"pairings", "packages.toml", "package needs", "", "package needs fails", "for_versions unless"},
+        {"pairings", "packages.toml", "package needs", "", "package needs fails",
+         "for_versions unless does_without"},
         {"package_modules", "packages.toml", "modules", "", "modules"},
         {"undeclared_needs", "packages.toml", "needs", "", "needs"},
         {"computed_imports", "packages.toml", "imports", "", "imports"},

@@ -6,6 +6,7 @@
 #include "base/util/path.hpp"
 #include "diagnose/workloads/import_suspects.hpp"
 #include "diagnose/workloads/opened_libraries.hpp"
+#include "python/imports/numpy_api.hpp"
 
 namespace whygpu {
 namespace {
@@ -93,7 +94,7 @@ private:
         };
         return imports_.trace(modules, is_on_the_way, [&](std::string_view module) {
             return fault_.kind == ImportFault::Kind::damaged &&
-                   inventory_.owner_of_module(module) == fault_.asker;
+                   (fault_.culprit == "numpy" || inventory_.owner_of_module(module) == fault_.asker);
         });
     }
 

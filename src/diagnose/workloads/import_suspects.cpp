@@ -6,6 +6,7 @@
 #include "base/util/path.hpp"
 #include "diagnose/workloads/damage.hpp"
 #include "python/frameworks/modules.hpp"
+#include "python/imports/numpy_api.hpp"
 #include "python/packages/requirement.hpp"
 #include "python/packages/version_spec.hpp"
 
@@ -13,8 +14,6 @@ namespace whygpu {
 namespace {
 
 using FaultKind = ImportFault::Kind;
-
-constexpr const char* numpy_module = "_multiarray_umath";
 
 bool is_met(const PythonPackage& package, const std::string& versions) {
     return package.is_ambiguous || package.version.empty() ||
@@ -154,7 +153,7 @@ private:
             const bool is_missing = installed == nullptr && own != nullptr &&
                                     own->dependency->extra.empty() && !is_supplied(needed.name) &&
                                     (needed.constraint.empty() || !has_module_of(needed.name));
-            if (is_missing)
+            if (is_missing && !contains(pairing.does_without, needed.name))
                 suspects.push_back({feature.empty() ? FaultKind::known_pairing : FaultKind::missing,
                                     needed.name, &package, own_versions, feature});
             // A feature survives another patch release, which conda's builds often have.
@@ -195,24 +194,6 @@ private:
 };
 
 }  // namespace
-
-bool uses_numpy_api(FileView& files, const std::string& file) {
-    return !files.strings(file, numpy_module).or_empty().empty();
-}
-
-bool is_built_for_numpy_1(FileView& files, const std::string& file) {
-    const Strings& names = files.strings(file, numpy_module).or_empty();
-    const auto names_package = [&](std::string_view package) {
-        return std::ranges::any_of(names, [&](const std::string& it) { return has_text(it, package); });
-    };
-    return names_package("numpy.core.") && !names_package("numpy._core.");
-}
-
-std::optional<Version> oldest_numpy_for(FileView& files, const std::string& file) {
-    constexpr const char* complaint = "NumPy C-API version 0x%x (NumPy ";
-    const Strings& found = files.strings(file, complaint).or_empty();
-    return found.empty() ? std::nullopt : Version::parse(after(found.front(), complaint));
-}
 
 std::vector<ImportFault> find_import_suspects(FileView& files, const ProcessSpec& launch,
                                               const PackageInventory& inventory, const PackageSet& packages) {

@@ -31,9 +31,10 @@ Strings libraries_opened_by(const Module& module, const PythonPackage& package, 
 }
 
 bool kills_on_load(FileView& files, const std::string& file) {
-    constexpr std::uint64_t page_size = 4096;
+    // The loader refuses a file that is too short for its program headers.
+    constexpr std::uint64_t headers_size = 1024;
     const Node* node = files.resolve(file).node;
-    return node != nullptr && node->size >= page_size &&
+    return node != nullptr && node->size >= headers_size &&
            files.elf(file).or_empty().defect == ElfSummary::Defect::truncated;
 }
 

@@ -19,9 +19,7 @@ bool is_use(const ImportStatement& it) {
 void add_conditions(Imports& imports, const Strings& packages) {
     constexpr std::size_t max_conditions = 16;
     for (ImportStatement& it : imports) {
-        for (const std::string& package : packages) {
-            if (package != before(it.module, ".")) add_once(it.only_with, package);
-        }
+        for (const std::string& package : packages) add_once(it.only_with, package);
     }
     std::erase_if(imports, [](const ImportStatement& it) { return it.only_with.size() > max_conditions; });
 }
@@ -35,7 +33,7 @@ Imports guarded(Imports imports) {
         const std::string package(before(it.module, "."));
         it.is_guarded = true;
         Imports one{std::move(it)};
-        add_conditions(one, earlier);
+        add_conditions(one, filter(earlier, [&](const std::string& other) { return other != package; }));
         if (one.empty()) break;
         append(result, std::move(one));
         if (!package.empty()) add_once(earlier, package);

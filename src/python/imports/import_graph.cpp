@@ -14,6 +14,7 @@
 #include "base/util/path.hpp"
 #include "python/env/statements.hpp"
 #include "python/frameworks/modules.hpp"
+#include "python/imports/numpy_api.hpp"
 
 namespace whygpu {
 namespace {
@@ -183,6 +184,7 @@ Imports ImportGraph::imports_of_extension(const Module& module) {
     std::erase_if(imports, [](const ImportStatement& it) {
         return it.kind != ImportStatement::Kind::import || before(it.module, ".") == "cython";
     });
+    if (uses_numpy_api(files_, module.file)) imports.push_back({"numpy"});
     // Cython imports the modules whose types and functions it uses, by names that it keeps as C strings.
     if (files_.strings(module.file, "__pyx_").or_empty().empty()) return imports;
     for (const std::string& it : files_.strings(module.file, package + ".").or_empty()) {
