@@ -111,7 +111,9 @@ private:
             !contains(root.framework->installed.attachments, fault_.asker->metadata, &Distribution::metadata))
             return nullptr;
         return find_if(fault_.files, [&](const std::string& it) {
-            return path::name(it).starts_with('_') && kills_on_load(files_, it);
+            // The Mosaic kernel compiler is imported only when it is used.
+            return path::name(it).starts_with('_') && !has_text(path::name(it), "mosaic") &&
+                   kills_on_load(files_, it);
         });
     }
 
