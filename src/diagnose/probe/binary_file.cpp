@@ -118,7 +118,8 @@ const char* BinaryFile::peek(std::uint64_t offset, std::uint64_t length) {
         buffer.file = nullptr;
         buffer.start = offset / page_size * page_size;
         // A small library has all its tables at its start.
-        const std::uint64_t end = std::max((offset + length + page_size - 1) / page_size * page_size, head_size);
+        const std::uint64_t end =
+            std::max((offset + length + page_size - 1) / page_size * page_size, head_size);
         buffer.end = std::min(end, file().stamp().size);
         const std::uint64_t size = buffer.end - buffer.start;
         if (buffer.bytes.size() < size) buffer.bytes.resize(size);

@@ -184,7 +184,8 @@ private:
         earlier = earlier.substr(0, earlier.find_last_not_of("0123456789.") + 1);
         const std::string_view number = name.substr(name.find_first_not_of('.', earlier.size()));
         // A directory that is named by four numbers alone may be an IP address, whatever its parent is.
-        const bool may_be_address = is_in_path_ && name.find_first_not_of("0123456789.") == std::string_view::npos;
+        const bool may_be_address =
+            is_in_path_ && name.find_first_not_of("0123456789.") == std::string_view::npos;
         if (starts_with_four_parts(number) && (!takes_four_parts_ || may_be_address)) return false;
         return is_in_keyed_value() ||
                starts_with_version(number, glob_matches("*[0-9].[0-9]*", std::string(earlier)));
