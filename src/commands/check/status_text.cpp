@@ -150,6 +150,10 @@ void write_library_rows(Page& page, const WorkloadResult& it) {
     write_row(page, it, "row.cudnn", text, cudnn->status == Library::Status::loads, concerns(true));
 }
 
+bool has_only_warnings(const WorkloadResult& it) {
+    return it.verdict() == Verdict::ready && contains(it.findings.all(), true, &Finding::is_alarm);
+}
+
 }  // namespace
 
 void write_machine_rows(Page& page, const WorkloadResult& it) {
@@ -203,10 +207,8 @@ void write_package_rows(Page& page, const Diagnosis& diagnosis, const ProcessSpe
         }
     }
     for (const WorkloadResult& it : diagnosis.cases) {
-        const bool has_warning =
-            it.verdict() == Verdict::ready && contains(it.findings.all(), true, &Finding::is_alarm);
         if (it.package && !it.framework && it.launch.python == launch.python &&
-            !contains(at_fault, it.package->name) && !has_warning)
+            !contains(at_fault, it.package->name) && !has_only_warnings(it))
             unremarked[it.verdict()].push_back(it.package->title());
     }
     for (const auto& [verdict, titles] : unremarked) {
