@@ -1,12 +1,15 @@
 """Small Python packages, with records as pip leaves them."""
 
+import subprocess
 from pathlib import Path
 
 from support.binaries import Library
 from support.driver import write
-from support.software import cuda_library
+from support.server import Server
+from support.software import Environment, cuda_library
 
 TAG = "cpython-311-x86_64-linux-gnu"
+NUMPY_1 = "numpy.core._multiarray_umath"
 
 
 def install(
@@ -45,3 +48,20 @@ def kernels(site: Path, name: str = "kernels", *requires: str, library: Library)
 
 def verdicts(report: dict[str, list[dict[str, str]]]) -> dict[str, str]:
     return {it["name"]: it["verdict"] for it in report["packages"]}
+
+
+def install_app(venv: Environment, source: str, *requires: str, **more: str) -> None:
+    files: dict[str, str | Library] = {
+        "app/__init__.py": source,
+        "app/libapp.so": Library(gpu_code=["sm_80"]),
+    }
+    install(venv.site, "app==1.0", files | {f"app/{name}.py": it for name, it in more.items()}, *requires)
+
+
+def assert_agrees_with_python(here: Server, venv: Environment, cause: str, fails: bool) -> None:
+    assert (
+        subprocess.run([venv.python, "-Bc", "import app"], capture_output=True, check=False).returncode
+        == fails
+    )
+    report = here.check()
+    assert (report.alarms, report.ids("error")) == ([cause] * fails, [cause] * fails)

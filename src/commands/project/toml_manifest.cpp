@@ -15,7 +15,7 @@ using envfile::Manager;
 std::string from_poetry_notation(const std::string& spec) {
     if (has_text(spec, "|")) return "";
     const auto version = Version::parse(trim(spec, "^~"));
-    if (!version || spec.starts_with("~=")) return spec == "*" ? "" : spec;
+    if (!version || spec.starts_with("~=")) return spec;
     if (is_digit(spec.front())) return "==" + spec;
     const bool keeps_minor = spec.starts_with('~') || version->major == 0;
     return ">=" + spec.substr(1) + ",<" +

@@ -20,7 +20,7 @@ Step prepend_to_path(const std::string& name, const Strings& directories);
 /// Sets LD_LIBRARY_PATH to what it is now, less this directory.
 Step drop_from_library_path(const EnvContext& context, const std::string& directory);
 
-/// Takes the framework's directory off PYTHONPATH. Nothing if it is not there.
+/// Takes a package's directory off PYTHONPATH. Nothing if it is not there.
 std::optional<std::string> drop_from_pythonpath(const EnvContext& context, const std::string& site);
 
 /// For a file of the user's own that hides a package.

@@ -14,6 +14,7 @@
 #include "diagnose/probe/package_files.hpp"
 #include "diagnose/probe/process_limits.hpp"
 #include "python/env/startup_code.hpp"
+#include "python/env/statements.hpp"
 #include "python/imports/import_statements.hpp"
 #include "system/binary/constants.hpp"
 #include "system/binary/fatbin.hpp"
@@ -56,7 +57,7 @@ bool passes(std::string_view line, const std::string& needle, LineFilter filter)
 
 bool has_word(std::string_view text, std::string_view word) {
     const auto continues = [&](std::size_t at) {
-        return at < text.size() && (is_alnum(text[at]) || text[at] == '_');
+        return at < text.size() && is_identifier_character(text[at]);
     };
     for (std::size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
         if (!continues(at - 1) && !continues(at + word.size())) return true;

@@ -7,6 +7,7 @@
 #include "base/util/lists.hpp"
 #include "base/util/path.hpp"
 #include "python/env/hook.hpp"
+#include "python/env/statements.hpp"
 
 namespace whygpu {
 namespace {
@@ -35,12 +36,6 @@ public:
     }
 
 private:
-    static std::size_t name_length(std::string_view text) {
-        std::size_t length = 0;
-        while (length < text.size() && (is_alnum(text[length]) || text[length] == '_')) ++length;
-        return length;
-    }
-
     /// Whether a sourced script can be found, and plainly leaves the library path alone.
     bool is_harmless(std::string_view argument) const {
         const auto script = expand(argument);
@@ -53,7 +48,7 @@ private:
 
     bool assign(std::string_view line) {
         if (line.starts_with("export ")) line = trim(after(line, " "));
-        const std::string name(line.substr(0, name_length(line)));
+        const std::string name(leading_identifier(line));
         if (name.empty() || !line.substr(name.size()).starts_with('=')) return false;
         const auto value = expand(after(line, "="));
         if (value) {
@@ -76,7 +71,7 @@ private:
             result += before(text, "$");
             text = after(text, "$");
             const std::string_view reference = take_reference(text);
-            const std::string name(reference.substr(0, name_length(reference)));
+            const std::string name(leading_identifier(reference));
             const std::string_view modifier = reference.substr(name.size());
             if (name.empty() || contains(unknown_, name)) return std::nullopt;
             const auto found = variables_.find(name);
@@ -96,7 +91,7 @@ private:
     /// Removes NAME or {...} from the front of the text, and returns it without its braces.
     static std::string_view take_reference(std::string_view& text) {
         const bool braced = text.starts_with('{');
-        std::size_t end = braced ? 1 : name_length(text);
+        std::size_t end = braced ? 1 : leading_identifier(text).size();
         for (int open = braced ? 1 : 0; open > 0 && end < text.size(); ++end) {
             if (text[end] == '{') ++open;
             if (text[end] == '}') --open;
