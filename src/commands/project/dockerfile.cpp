@@ -154,9 +154,11 @@ private:
         const auto install = std::ranges::find(command, "install");
         const bool uses_pip = std::any_of(command.begin(), install, is_pip) && install != command.end();
         if (!uses_pip) {
-            static const Strings others = words("conda mamba micromamba uv poetry pixi uninstall");
-            if (std::ranges::any_of(command,
-                                    [](const std::string& it) { return contains(others, path::name(it)); }))
+            static const Strings others =
+                words("conda mamba micromamba uv poetry pixi uninstall bash sh make setup.py");
+            if (std::ranges::any_of(command, [](const std::string& it) {
+                    return contains(others, path::name(it)) || it.ends_with(".sh");
+                }))
                 doubt(line);
             return;
         }

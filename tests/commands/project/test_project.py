@@ -236,6 +236,7 @@ def test_other_files(here, name, text, expected):
         "RUN pip install torch -i CPU\nRUN pip install torch==2.6.0",
         "RUN pip install torch==2.6.0\nRUN pip install --force-reinstall torch==2.6.0 -i CPU",
         "RUN pip install --no-deps torch==2.6.0",
+        "RUN pip install torch==2.6.0 && ./install.sh",
         "RUN pip install torch==2.6.0\nRUN pip install -U torch",
         "RUN pip install torch==2.6.0\nRUN pip install torchvision==0.19.1",
         "RUN pip install torch==2.6.0\nRUN <<EOT\npip install torch==2.4.0+cpu\nEOT",
