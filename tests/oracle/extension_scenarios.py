@@ -8,7 +8,8 @@ def beside(spare: str, package: str, module: str, cause: str) -> Scenario:
     """`module` is imported after PyTorch, or loaded by it if it is a file."""
 
     def install(stage: Stage) -> None:
-        stage.copy_packages(spare, package + "*", "PIL", "pillow*", "torio")
+        parts = ["torio"] if package == "torchaudio" else []
+        stage.copy_packages(spare, package + "*", "PIL", "pillow*", *parts)
         stage.variables["EXTENSIONS"] = str(next(stage.site.glob(module))) if ".so" in module else module
 
     return Scenario(
